@@ -1,0 +1,72 @@
+"""The summary of a memory: its kinds of thing and its relations."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from askfacts.facts.values import Value
+
+
+class ValueType(StrEnum):
+    THING = "thing"
+    TEXT = "text"
+    NUMBER = "number"
+    DATE = "date"
+    BOOLEAN = "boolean"
+
+
+class Step(NamedTuple):
+    """One relation, followed from subject to object or, if `inverse`, back."""
+
+    relation: str
+    inverse: bool = False
+
+    def reverse(self) -> "Step":
+        return Step(self.relation, not self.inverse)
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """A class of things: a table, a stated type, or `thing` for those that have neither."""
+
+    key: str
+    label: str  # plain words: "order details"
+    count: int
+    synonyms: tuple[str, ...] = ()
+    description: str = ""
+    parents: tuple[str, ...] = ()  # a member of a kind is a member of its parents too
+    mediator: bool = False  # its members have no name, and only join or qualify other things
+    names: tuple[str, ...] = ()  # the relations whose values, joined, name a member
+    keys: tuple[str, ...] = ()  # the relations whose values identify a member
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A column ("products.unitPrice") or a predicate (its IRI or text)."""
+
+    key: str
+    header: str  # as the file spells it: "supplierID", or an IRI's last part
+    label: str  # plain words: "supplier"
+    type: ValueType  # a stray cell that does not fit a literal type stays text
+    count: int  # facts
+    subject_count: int  # distinct subjects
+    object_count: int  # distinct objects
+    subjects: Mapping[str, int] = field(default_factory=dict)  # kind key → facts
+    objects: Mapping[str, int] = field(default_factory=dict)  # the same, for links only
+    examples: tuple[Value, ...] = ()  # the commonest values, or names of the things linked to
+    low: Value | None = None  # the range of numbers and dates
+    high: Value | None = None
+    synonyms: tuple[str, ...] = ()
+    description: str = ""
+    unit: str | None = None
+    undecided: str | None = None  # why its values cannot be trusted yet, and what settles it
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    kinds: Mapping[str, Kind]
+    relations: Mapping[str, Relation]
+
+    def type_after(self, step: Step) -> ValueType:
+        return ValueType.THING if step.inverse else self.relations[step.relation].type

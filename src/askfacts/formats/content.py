@@ -1,0 +1,62 @@
+"""What every format is read into: tables and triples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+# Text as the file has it, or a number or flag where the format types it. A typed date is ISO
+# text. A list holds the several values of one cell.
+Scalar: TypeAlias = str | int | float | bool
+Cell: TypeAlias = Scalar | list[Scalar] | None
+
+
+class Link(NamedTuple):
+    """A declared foreign key. `table` is None where it may be any node table of a graph."""
+
+    columns: tuple[str, ...]
+    table: str | None
+    target: tuple[str, ...] = ()  # empty: that table's key
+
+
+@dataclass(slots=True)
+class Table:
+    name: str  # the file's stem, the sheet, the SQL table, or a node or edge label
+    headers: list[str]  # unique and never empty
+    columns: list[list[Cell]]  # one list for each header
+    rows: Sequence[int | None]  # the row numbers a user would see
+    sheet: str | None = None
+    headless: bool = False  # the headers are made up: "column 1", "column 2", …
+    key: tuple[str, ...] = ()  # declared
+    links: list[Link] = field(default_factory=list)  # declared
+    types: dict[str, str] = field(default_factory=dict)  # declared: header → a ValueType
+    # A property graph's nodes share one space of keys. Its edges have two links, from and to.
+    role: str = "rows"  # or "nodes" or "edges"
+    skipped: list[tuple[int | None, str]] = field(default_factory=list)  # (row, reason)
+
+
+class Literal(NamedTuple):
+    """An RDF literal. `datatype` is an IRI, or None for plain text."""
+
+    text: str
+    datatype: str | None = None
+    language: str | None = None
+
+
+class Triple(NamedTuple):
+    subject: str
+    relation: str
+    object: Scalar | Literal
+    row: int | None = None
+
+
+@dataclass(slots=True)
+class Graph:
+    """Triples. In RDF a `str` is an IRI or a blank node ("_:b1"); elsewhere it is untyped text."""
+
+    triples: list[Triple]
+    rdf: bool = False
+    sheet: str | None = None
+    skipped: list[tuple[int | None, str]] = field(default_factory=list)  # (row, reason)
+
+
+Content: TypeAlias = Table | Graph
