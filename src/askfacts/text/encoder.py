@@ -1,0 +1,112 @@
+"""The multilingual sentence encoder."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from askfacts.facts import ModelError
+from askfacts.text.model_files import DIMENSIONS, PIECES_FILE, converted_model
+from askfacts.text.tokens import split
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors: TypeAlias = NDArray[np.float32]
+
+# The model numbers its pieces as fairseq does: four special ones, then SentencePiece's plus one.
+_START, _END, _UNKNOWN = 0, 2, 3
+_SENTENCE_PIECES = 126  # the length the model was trained on, less the start and the end
+_MOST_PIECES = 510  # all the positions it has
+_BATCH_PIECES = 1024
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Encoder:
+    """Turns English or Chinese text into vectors. The model loads on first use."""
+
+    def __init__(self, folder: Path | None = None, threads: int = 1) -> None:
+        self._folder = None if folder is None else Path(folder)
+        self._threads = threads
+        self._loading = threading.Lock()
+        self._splitter: Any = None
+        self._model: Any = None
+
+    def load(self) -> None:
+        """Load the model now, downloading and converting it if this is its first use."""
+        with self._loading:
+            if self._model is not None:
+                return
+            import ctranslate2
+            from sentencepiece import SentencePieceProcessor
+
+            folder = converted_model(self._folder)
+            try:
+                self._splitter = SentencePieceProcessor(model_file=str(folder / PIECES_FILE))
+                self._model = ctranslate2.Encoder(
+                    str(folder), compute_type="int8", intra_threads=self._threads
+                )
+            except (OSError, RuntimeError, ValueError) as error:
+                raise ModelError(
+                    f"the encoder in {folder} is damaged; delete that folder and try again"
+                ) from error
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """One unit vector for each text: (len(texts), 384)."""
+        import numpy as np
+
+        vectors = np.empty((len(texts), DIMENSIONS), np.float32)
+        pieces = [self._pieces(text)["ids"][:_SENTENCE_PIECES] for text in texts]
+        for at, states in self._forward(pieces):
+            vectors[at] = states.mean(axis=0)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+    def encode_tokens(self, texts: Sequence[str]) -> list[Vectors]:
+        """For each text, a vector in context for each token of `split`: (tokens, 384).
+
+        A token's vector is the mean of the pieces that overlap it; past 510 pieces it is zero.
+        """
+        import numpy as np
+
+        pieces = [self._pieces(text) for text in texts]
+        vectors = {}
+        for at, states in self._forward([each["ids"][:_MOST_PIECES] for each in pieces]):
+            tokens = np.array([(t.start, t.end) for t in split(texts[at])]).reshape(-1, 2)
+            spans = np.array(pieces[at]["offsets"][:_MOST_PIECES]).reshape(-1, 2)
+            # (tokens, pieces)
+            overlap = (tokens[:, :1] < spans[:, 1]) & (spans[:, 0] < tokens[:, 1:])
+            weights = overlap / np.maximum(overlap.sum(axis=1, keepdims=True), 1)
+            vectors[at] = weights.astype(np.float32) @ states[1:-1]
+        return [vectors[at] for at in range(len(texts))]
+
+    def _pieces(self, text: str) -> dict[str, list[Any]]:
+        self.load()
+        # Undecodable bytes on a command line arrive as surrogates, which have no UTF-8.
+        return dict(self._splitter.encode_as_offset_mapping(_SURROGATE.sub("?", text)))
+
+    def _forward(self, pieces: Sequence[list[int]]) -> Iterator[tuple[int, Vectors]]:
+        """Each text's position and last hidden states, (pieces + 2, 384), in any order.
+
+        Only texts of one length share a batch: with no padding, none affects another.
+        """
+        import numpy as np
+
+        by_length = defaultdict(list)
+        for at, ids in enumerate(pieces):
+            by_length[len(ids) + 2].append(at)
+        for length, positions in by_length.items():
+            size = _BATCH_PIECES // length
+            for first in range(0, len(positions), size):
+                batch = positions[first : first + size]
+                ids_in = [
+                    [_START, *(id + 1 if id else _UNKNOWN for id in pieces[at]), _END]
+                    for at in batch
+                ]
+                states = np.array(self._model.forward_batch(ids_in).last_hidden_state)
+                yield from zip(batch, states, strict=True)

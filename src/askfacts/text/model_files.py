@@ -1,0 +1,139 @@
+"""Fetch the encoder's weights and convert them, once, to CTranslate2."""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from askfacts.facts import ModelError
+
+MODEL_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+PIECES_FILE = "sentencepiece.bpe.model"
+DIMENSIONS = 384
+_SOURCE_FILES = ("config.json", PIECES_FILE, "model.safetensors")
+_CONVERTED_FILE = "model.bin"
+_CONVERSION = "int8-1"  # changes with the conversion, so that an older cache is not used
+_REMEDY = f"pass --model a folder with the {', '.join(_SOURCE_FILES)} of {MODEL_NAME}"
+
+
+def converted_model(folder: Path | None) -> Path:
+    """The folder of the converted encoder: `folder`'s own, or by default the published one's."""
+    if folder is not None and all((folder / n).is_file() for n in (_CONVERTED_FILE, PIECES_FILE)):
+        return folder
+    name = MODEL_NAME.partition("/")[2] if folder is None else _fingerprint(folder)
+    target = _cache_folder() / f"{name}-{_CONVERSION}"
+    if not (target / _CONVERTED_FILE).is_file():
+        _convert_into(target, folder or _download())
+    return target
+
+
+def _cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("ASKFACTS_CACHE") or user_cache_path("askfacts")).expanduser()
+
+
+def _fingerprint(folder: Path) -> str:
+    """A name for a local model that changes when its weights do."""
+    for name in _SOURCE_FILES:
+        if not (folder / name).is_file():
+            raise ModelError(f"{folder} has no {name}; {_REMEDY}")
+    weights = (folder / "model.safetensors").resolve()
+    identity = (str(weights), weights.stat().st_size, weights.stat().st_mtime_ns)
+    return "local-" + hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+
+
+def _download() -> Path:
+    from huggingface_hub import snapshot_download
+
+    print(f"Fetching the encoder {MODEL_NAME} (480 MB, once)", file=sys.stderr)
+    try:
+        folder = Path(snapshot_download(MODEL_NAME, allow_patterns=list(_SOURCE_FILES)))
+        for name in _SOURCE_FILES:
+            (folder / name).stat()  # offline, the hub hands back whatever part it has
+    except Exception as error:  # the hub's errors share no base, and vary with its HTTP client
+        raise ModelError(
+            f"cannot download the encoder ({type(error).__name__}); "
+            f"connect to the internet once, or {_REMEDY}"
+        ) from error
+    return folder
+
+
+def _convert_into(target: Path, source: Path) -> None:
+    """Convert beside `target` and rename, so that no process ever sees half a model."""
+    from safetensors import SafetensorError
+
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            draft = Path(scratch) / "model"
+            draft.mkdir()
+            _spec_of(source).save(str(draft))
+            shutil.copyfile(source / PIECES_FILE, draft / PIECES_FILE)
+            # Pieces are passed by number, and reading 250,000 of their spellings slows each start.
+            (draft / "vocabulary.json").write_text('["<s>", "<pad>", "</s>", "<unk>"]')
+            draft.rename(target)
+    except OSError as error:
+        if not (target / _CONVERTED_FILE).is_file():  # else another process finished first
+            raise ModelError(
+                f"cannot save the encoder in {target} ({error.strerror}); "
+                "set ASKFACTS_CACHE to a writable folder"
+            ) from error
+    except (KeyError, ValueError, SafetensorError) as error:
+        raise ModelError(f"{source} is not a usable encoder ({error}); {_REMEDY}") from error
+
+
+def _spec_of(source: Path) -> Any:
+    """A BERT checkpoint's weights, laid out as CTranslate2's own converter lays them out."""
+    import numpy as np
+    from ctranslate2 import specs
+    from safetensors.numpy import load_file
+
+    config = json.loads((source / "config.json").read_text("utf-8"))
+    if (config["model_type"], config["hidden_size"]) != ("bert", DIMENSIONS):
+        raise ValueError(f"not a BERT model of width {DIMENSIONS}")
+    weights = load_file(source / "model.safetensors")
+
+    def fill_linear(linear: Any, *names: str) -> None:
+        linear.weight = np.concatenate([weights[f"{name}.weight"] for name in names])
+        linear.bias = np.concatenate([weights[f"{name}.bias"] for name in names])
+
+    def fill_norm(norm: Any, name: str) -> None:
+        norm.gamma = weights[f"{name}.LayerNorm.weight"]
+        norm.beta = weights[f"{name}.LayerNorm.bias"]
+
+    encoder = specs.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=specs.Activation.GELU,
+        layernorm_embedding=True,
+    )
+    encoder.scale_embeddings = False
+    encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
+    # Every piece is of the first segment, so that segment's vector joins the positions'.
+    encoder.position_encodings.encodings = (
+        weights["embeddings.position_embeddings.weight"]
+        + weights["embeddings.token_type_embeddings.weight"][0]
+    )
+    fill_norm(encoder.layernorm_embedding, "embeddings")
+    for number, layer in enumerate(encoder.layer):
+        at = f"encoder.layer.{number}"
+        projections = (f"{at}.attention.self.{part}" for part in ("query", "key", "value"))
+        fill_linear(layer.self_attention.linear[0], *projections)
+        fill_linear(layer.self_attention.linear[1], f"{at}.attention.output.dense")
+        fill_norm(layer.self_attention.layer_norm, f"{at}.attention.output")
+        fill_linear(layer.ffn.linear_0, f"{at}.intermediate.dense")
+        fill_linear(layer.ffn.linear_1, f"{at}.output.dense")
+        fill_norm(layer.ffn.layer_norm, f"{at}.output")
+
+    spec = specs.TransformerEncoderModelSpec(encoder)
+    spec.config.layer_norm_epsilon = config["layer_norm_eps"]
+    spec.register_vocabulary([""] * spec.get_vocabulary_size())
+    spec.validate()
+    spec.optimize("int8")
+    return spec
