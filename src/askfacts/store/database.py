@@ -1,0 +1,147 @@
+"""The SQLite file: its layout, and opening it without harming what is not ours."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from askfacts.facts import StoreError
+
+APPLICATION_ID = int.from_bytes(b"askf")
+FORMAT_VERSION = 1
+BUSY_SECONDS = 10
+
+# What the user gave. Everything else can be worked out again from these two tables.
+_GIVEN = (
+    "CREATE TABLE settings(key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    """CREATE TABLE sources(name TEXT PRIMARY KEY, tables INTEGER NOT NULL, rows INTEGER NOT NULL,
+        triples INTEGER NOT NULL, added TEXT NOT NULL, digest TEXT NOT NULL, cells BLOB NOT NULL)""",
+)
+# `object` has no declared type, so that SQLite never turns the text "0230" into a number.
+DERIVED = {
+    "things": "(thing INTEGER PRIMARY KEY, id TEXT, name TEXT, kindset INTEGER, shape INTEGER)",
+    "kindsets": "(kindset INTEGER PRIMARY KEY, kinds TEXT)",
+    "shapes": "(shape INTEGER PRIMARY KEY, steps TEXT)",
+    "places": "(place INTEGER PRIMARY KEY, source TEXT, sheet TEXT)",
+    "facts": """(relation INTEGER, subject INTEGER, object, place INTEGER, row INTEGER,
+        PRIMARY KEY(relation, subject, object)) WITHOUT ROWID""",
+    "repeats": "(relation INTEGER, subject INTEGER, object, place INTEGER, row INTEGER)",
+    "names": """(spelling INTEGER, rank INTEGER, target INTEGER, text TEXT,
+        PRIMARY KEY(spelling, rank, target)) WITHOUT ROWID""",
+    "postings": "(key TEXT, spelling INTEGER, PRIMARY KEY(key, spelling)) WITHOUT ROWID",
+}
+INDEXES = (
+    "CREATE INDEX facts_back ON facts(relation, object)",
+    "CREATE INDEX repeats_of ON repeats(relation, subject, object)",
+    "CREATE INDEX things_by_kind ON things(kindset)",
+    "CREATE INDEX things_by_id ON things(id)",
+)
+# `names.rank`. `target` is a relation for a value and a thing for the others.
+VALUE, OWN_NAME, ALIAS = range(3)
+
+
+def connect(path: Path | None, create: bool) -> sqlite3.Connection:
+    """Open a memory. A file that is not a memory of this format is refused and left as it is."""
+    if path is None:
+        address, create = ":memory:", True
+    elif path.is_dir():
+        raise StoreError(f"{path} is a folder; give --db the path of a file")
+    elif not path.exists() and not create:
+        raise StoreError(f"there is no memory at {path}; make one with `askfacts add`")
+    elif not path.resolve().parent.is_dir():
+        raise StoreError(f"the folder {path.parent} does not exist; create it first")
+    else:
+        address = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
+    with explained(path):
+        connection = sqlite3.connect(
+            address,
+            uri=True,
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=512,
+        )
+        try:
+            connection.execute("PRAGMA trusted_schema = OFF")
+            connection.execute("PRAGMA cache_size = -65536")  # KiB
+            # Removed cells must not linger in the file's free pages.
+            connection.execute("PRAGMA secure_delete = ON")
+            if create and not _pragma(connection, "page_count"):
+                _lay_out(connection)
+            _check(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+@contextmanager
+def explained(path: Path | None) -> Iterator[None]:
+    """Turn what SQLite says about the file into a `StoreError`."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise explain(error, path) from error
+
+
+def explain(error: sqlite3.Error, path: Path | None) -> StoreError:
+    where = path or "the memory"
+    if isinstance(error, sqlite3.ProgrammingError):
+        return StoreError(f"{where} cannot be used ({error}); open it again")
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:  # the low byte is the primary code
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return StoreError(f"{where} is busy; try again when the other program has finished")
+        case sqlite3.SQLITE_NOTADB:
+            return _foreign(path)
+        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+            return StoreError(f"{where}: {error}; check its permissions and its folder's")
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            return StoreError(f"{where}: {error}; free some disk space and try again")
+        case sqlite3.SQLITE_TOOBIG:
+            return StoreError("a source is over 1 GB when compressed; split it into several files")
+    return damaged(path, error)
+
+
+def damaged(path: Path | None, cause: object) -> StoreError:
+    return StoreError(
+        f"{path or 'the memory'} is damaged ({cause}); restore a copy or add the files to a new one"
+    )
+
+
+def _foreign(path: Path | None) -> StoreError:
+    return StoreError(
+        f"{path} is not an askfacts memory; choose another --db, and `add` this file if it is data"
+    )
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
+
+
+def _lay_out(connection: sqlite3.Connection) -> None:
+    connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+    connection.execute("BEGIN IMMEDIATE")
+    if not _pragma(connection, "application_id"):  # another process may have come first
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        tables = [f"CREATE TABLE {name}{layout}" for name, layout in DERIVED.items()]
+        for statement in (*_GIVEN, *tables, *INDEXES):
+            connection.execute(statement)
+    connection.execute("COMMIT")
+
+
+def _check(connection: sqlite3.Connection, path: Path | None) -> None:
+    if _pragma(connection, "application_id") != APPLICATION_ID:
+        raise _foreign(path)
+    version = _pragma(connection, "user_version")
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format {version} and this askfacts reads {FORMAT_VERSION}; upgrade askfacts"
+        )
+    listed = connection.execute("SELECT type, name FROM sqlite_master").fetchall()
+    tables = {name for kind, name in listed if kind == "table"}
+    # A view or trigger would run someone else's SQL on our reads and writes.
+    if not tables >= {"settings", "sources", *DERIVED} or any(
+        kind in ("view", "trigger") for kind, _ in listed
+    ):
+        raise damaged(path, "its tables have been changed")

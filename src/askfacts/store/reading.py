@@ -1,0 +1,325 @@
+"""`FactReader` over SQLite."""
+
+import json
+import sqlite3
+import threading
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from askfacts.facts import Fact, Name, Node, Origin, Schema, Step, Thing, ThingId, ValueType
+from askfacts.store.codec import schema_from_json
+from askfacts.store.database import OWN_NAME, VALUE, connect, damaged, explain
+from askfacts.store.interface import Test, Totals
+
+_CHUNK = 500
+_OPERATORS = {operator: operator for operator in ("=", "<", "<=", ">", ">=")}
+
+
+class _Summary:
+    """The small tables that every read needs, for one revision of the memory."""
+
+    def __init__(self, revision: str, schema: Schema, kindsets: list[tuple[str, ...]]) -> None:
+        self.revision = revision
+        self.schema = schema
+        self.keys = list(schema.relations)
+        self.numbers = {key: number for number, key in enumerate(self.keys)}
+        self.flags = {r.key for r in schema.relations.values() if r.type is ValueType.BOOLEAN}
+        self.kindsets = kindsets
+        self.kindsets_with: dict[str, list[int]] = {}
+        for number, kinds in enumerate(kindsets):
+            for kind in kinds:
+                self.kindsets_with.setdefault(kind, []).append(number)
+        self.shapes: dict[int, list[Step]] = {}
+
+
+class SqliteReader:
+    """Reads a memory. Threads may share one: they take turns."""
+
+    def __init__(self, path: Path | None, create: bool = False) -> None:
+        self.path = None if path is None else Path(path)
+        self._connection = connect(self.path, create)
+        self._lock = threading.RLock()
+        self._depth = 0
+        self._summary = _Summary("", Schema({}, {}), [])
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Hold the memory still. Thing numbers change with a write, so read a question in one."""
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self._lock:
+            self._depth += 1
+            try:
+                if self._depth > 1:
+                    yield
+                else:
+                    with self._connection:  # commits, or rolls back on any exception
+                        self._connection.execute(begin)
+                        self._refresh()
+                        yield
+            except sqlite3.Error as error:
+                raise explain(error, self.path) from error
+            finally:
+                self._depth -= 1
+
+    def _setting(self, key: str) -> str | None:
+        rows = self._rows("SELECT value FROM settings WHERE key = ?", (key,))
+        return rows[0][0] if rows else None
+
+    def _refresh(self) -> None:
+        revision = self._setting("revision") or ""
+        if revision != self._summary.revision:
+            stored = self._setting("schema")
+            rows = self._rows("SELECT kinds FROM kindsets ORDER BY kindset")
+            try:
+                schema = schema_from_json(stored) if stored else Schema({}, {})
+                kindsets = [tuple(json.loads(kinds)) for (kinds,) in rows]
+            except (ValueError, TypeError, KeyError) as error:
+                raise damaged(self.path, "its summary cannot be read") from error
+            self._summary = _Summary(revision, schema, kindsets)
+
+    def _rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        return self._connection.execute(query, parameters).fetchall()
+
+    def _rows_for(self, query: str, items: Iterable[Node], *before: object) -> Iterator[list[Any]]:
+        """Run a query whose `IN ({})` takes the items, a chunk at a time."""
+        distinct = [_storable(item) for item in dict.fromkeys(items)]
+        for start in range(0, len(distinct), _CHUNK):
+            chunk = distinct[start : start + _CHUNK]
+            yield self._rows(query.replace("{}", ",".join("?" * len(chunk))), (*before, *chunk))
+
+    def revision(self) -> str:
+        """A digest of the sources and the mapping: it changes when the facts may have."""
+        with self.snapshot():
+            return self._summary.revision
+
+    def schema(self) -> Schema:
+        with self.snapshot():
+            return self._summary.schema
+
+    def select(
+        self, kind: str | None, tests: Sequence[Test] = (), limit: int | None = None
+    ) -> list[ThingId]:
+        with self.snapshot():
+            query, parameters = self._selection(kind, tests)
+            rows = self._rows(f"{query} LIMIT ?", (*parameters, _most(limit)))
+        return sorted(thing for (thing,) in rows)
+
+    def totals(self, kind: str | None, tests: Sequence[Test], relation: str | None) -> Totals:
+        with self.snapshot():
+            query, parameters = self._selection(kind, tests)
+            if relation is None:
+                return Totals(
+                    self._rows(f"SELECT count(*) FROM ({query})", parameters)[0][0], *[None] * 3
+                )
+            about = self._summary.schema.relations.get(relation)
+            if about is None:
+                return Totals(0, None, None, None)
+            # Stray text ("about 5") in a column of numbers or dates takes no part.
+            fits = {
+                ValueType.NUMBER: "AND object < ''",
+                ValueType.DATE: "AND object GLOB '[0-9][0-9][0-9][0-9]*'"
+                " AND substr(object, 5, 1) IN ('', '-')",
+            }.get(about.type, "")
+            everyone = not tests and (kind is None or about.subjects.get(kind) == about.count)
+            among, parameters = ("", []) if everyone else (f"AND subject IN ({query})", parameters)
+            ((pairs, total, low, high),) = self._rows(
+                "SELECT count(*), total(object), min(object), max(object) FROM facts"
+                f" WHERE relation = ? {fits} {among}",
+                (self._summary.numbers[relation], *parameters),
+            )
+        if about.type is ValueType.BOOLEAN:
+            low, high = _flag(low), _flag(high)
+        summable = pairs and about.type in (ValueType.NUMBER, ValueType.BOOLEAN)
+        return Totals(pairs, total if summable else None, low, high)
+
+    def _selection(self, kind: str | None, tests: Sequence[Test]) -> tuple[str, list[object]]:
+        """A query for distinct things, driven by the test or kind that promises the fewest."""
+        summary = self._summary
+        schema = summary.schema
+        known = kind is None or kind in summary.kindsets_with
+        if not known or any(test.relation not in summary.numbers for test in tests):
+            return "SELECT thing FROM things WHERE 0", []
+        of_kind = "1"
+        if kind is not None:
+            of_kind = f"kindset IN ({','.join(map(str, summary.kindsets_with[kind]))})"
+
+        def promise(test: Test) -> float:
+            relation = schema.relations[test.relation]
+            if any(operator == "=" for operator, _ in test.bounds):
+                return relation.count / relation.object_count
+            return relation.count / (1 + len(test.bounds))
+
+        others = sorted(tests, key=promise)
+        parameters: list[object] = []
+        if others and (kind is None or promise(others[0]) <= schema.kinds[kind].count):
+            first = others.pop(0)
+            query = (
+                "SELECT DISTINCT thing FROM facts INDEXED BY facts_back"
+                f" CROSS JOIN things ON thing = subject WHERE {self._passes(first, parameters)}"
+                f" AND {of_kind}"
+            )
+        else:
+            query = f"SELECT thing FROM things WHERE {of_kind}"
+        for test in others:
+            passes = self._passes(test, parameters)
+            query += f" AND EXISTS (SELECT 1 FROM facts WHERE subject = thing AND {passes})"
+        return query, parameters
+
+    def _passes(self, test: Test, parameters: list[object]) -> str:
+        terms = [f"relation = {self._summary.numbers[test.relation]}"]
+        for operator, bound in test.bounds:
+            terms.append(f"object {_OPERATORS[operator]} ?")
+            parameters.append(_storable(bound))
+            # SQLite sorts every number before every text, so '' parts the two.
+            terms.append("+object >= ''" if isinstance(bound, str) else "+object < ''")
+        return " AND ".join(terms)
+
+    def follow(
+        self, nodes: Collection[Node] | None, step: Step, limit: int | None = None
+    ) -> list[tuple[Node, Node]]:
+        start, end = ("object", "subject") if step.inverse else ("subject", "object")
+        index = "INDEXED BY facts_back" if step.inverse else ""
+        query = f"SELECT {start}, {end} FROM facts {index} WHERE relation = ?"
+        with self.snapshot():
+            number = self._summary.numbers.get(step.relation)
+            if number is None:
+                return []
+            most = f"LIMIT {_most(limit)}"
+            if nodes is None:
+                pairs = self._rows(f"{query} {most}", (number,))
+            else:
+                pairs = []
+                for rows in self._rows_for(f"{query} AND {start} IN ({{}}) {most}", nodes, number):
+                    pairs += rows
+                    if limit is not None and len(pairs) >= limit:
+                        del pairs[limit:]
+                        break
+            if step.relation not in self._summary.flags:
+                return pairs
+        return [(_flag(a), b) if step.inverse else (a, _flag(b)) for a, b in pairs]
+
+    def steps(self, things: Collection[ThingId]) -> dict[Step, int]:
+        query = "SELECT shape, count(*) FROM things WHERE thing IN ({}) GROUP BY shape"
+        counts: Counter[Step] = Counter()
+        with self.snapshot():
+            for rows in self._rows_for(query, things):
+                for shape, size in rows:
+                    for step in self._shape(shape):
+                        counts[step] += size
+        return dict(counts)
+
+    def _shape(self, shape: int) -> list[Step]:
+        shapes, keys = self._summary.shapes, self._summary.keys
+        if shape not in shapes:
+            ((steps,),) = self._rows("SELECT steps FROM shapes WHERE shape = ?", (shape,))
+            shapes[shape] = [Step(keys[max(n, ~n)], n < 0) for n in json.loads(steps)]
+        return shapes[shape]
+
+    def things(self, things: Collection[ThingId]) -> dict[ThingId, Thing]:
+        query = "SELECT thing, id, name, kindset FROM things WHERE thing IN ({})"
+        with self.snapshot():
+            kindsets = self._summary.kindsets
+            return {
+                thing: Thing(identity, name, kindsets[kindset])
+                for rows in self._rows_for(query, things)
+                for thing, identity, name, kindset in rows
+            }
+
+    def identify(self, ids: Collection[str]) -> dict[str, ThingId]:
+        """The things that have these `Thing.id`s."""
+        query = "SELECT id, thing FROM things WHERE id IN ({})"
+        with self.snapshot():
+            return dict(row for rows in self._rows_for(query, ids) for row in rows)
+
+    def origins(self, facts: Sequence[Fact]) -> list[list[Origin]]:
+        query = " UNION ALL ".join(
+            f"SELECT source, sheet, row FROM {table} CROSS JOIN places USING (place)"
+            " WHERE relation = :relation AND subject = :subject AND object = :object"
+            for table in ("facts", "repeats")
+        )
+        with self.snapshot():
+            numbers = self._summary.numbers
+            found = (
+                self._connection.execute(
+                    query, {"relation": numbers.get(r), "subject": s, "object": _storable(o)}
+                )
+                for s, r, o in facts
+            )
+            return [[Origin(*row) for row in rows] for rows in found]
+
+    def lookup(self, keys: Collection[str], limit: int) -> dict[str, list[Name]]:
+        """Keys under which nothing is filed are left out."""
+        filed = (
+            "SELECT column1 FROM (VALUES {})"
+            " WHERE EXISTS (SELECT 1 FROM postings WHERE key = column1)"
+        )
+        query = (
+            "SELECT text, rank, target FROM postings CROSS JOIN names USING (spelling)"
+            " WHERE key = ? LIMIT ?"
+        )
+        # A lone surrogate, as from a terminal in another encoding, is in no stored name.
+        wanted = [key for key in dict.fromkeys(keys) if _storable(key) is key]
+        found = {}
+        with self.snapshot():
+            for start in range(0, len(wanted), _CHUNK):
+                chunk = wanted[start : start + _CHUNK]
+                for (key,) in self._rows(filed.format(",".join(["(?)"] * len(chunk))), chunk):
+                    found[key] = [self._name(*row) for row in self._rows(query, (key, limit))]
+        return found
+
+    def _name(self, text: str, rank: int, target: int) -> Name:
+        if rank == VALUE:
+            return Name(text, None, self._summary.keys[target], False)
+        return Name(text, target, None, rank == OWN_NAME)
+
+    def names(self) -> list[Name]:
+        """Every name, alias, code and key of every thing."""
+        with self.snapshot():
+            rows = self._rows("SELECT text, rank, target FROM names WHERE rank != ?", (VALUE,))
+            return [self._name(*row) for row in rows]
+
+    def about(self, thing: ThingId, limit: int | None = None) -> list[Fact]:
+        """The facts with this thing at either end, at most `limit` for each step."""
+        with self.snapshot():
+            return [
+                Fact(int(end), step.relation, thing)
+                if step.inverse
+                else Fact(thing, step.relation, end)
+                for step in sorted(self.steps([thing]), key=lambda step: step.inverse)
+                for _, end in self.follow([thing], step, limit)
+            ]
+
+    def facts(self) -> Iterator[Fact]:
+        """Every fact, a relation at a time. Wrap the loop in `snapshot` if others may write."""
+        for relation in self.schema().relations:
+            for subject, node in self.follow(None, Step(relation)):
+                yield Fact(int(subject), relation, node)
+
+
+def _most(limit: int | None) -> int:
+    return -1 if limit is None else max(0, int(limit))
+
+
+def _flag(stored: Any) -> Any:
+    return bool(stored) if isinstance(stored, int) else stored
+
+
+def _storable(node: Node) -> Node:
+    """The nearest value that SQLite can bind: 64-bit integers and well-formed text."""
+    if isinstance(node, str):
+        mended = node if node.isascii() else node.encode(errors="replace").decode()
+        return node if mended == node else mended
+    if isinstance(node, int) and node.bit_length() > 63:
+        return float(node) if node.bit_length() < 1024 else float("inf" if node > 0 else "-inf")
+    return node

@@ -1,0 +1,115 @@
+"""A memory in one SQLite file: keeping sources, and replacing what is derived from them."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from askfacts.facts import InputError, Schema
+from askfacts.formats.content import Content, Graph, Table
+from askfacts.store.codec import pack, schema_to_json, unpack
+from askfacts.store.database import damaged
+from askfacts.store.derived import Derived
+from askfacts.store.reading import SqliteReader
+
+if TYPE_CHECKING:
+    from askfacts.store.build import KeysOf
+
+
+class Source(NamedTuple):
+    name: str  # a resolved path, or the name given to data from Python
+    tables: int
+    rows: int
+    triples: int
+    added: str  # ISO time, UTC
+
+
+class SqliteStore(SqliteReader):
+    """Change one through `askfacts.ingest`, which calls the writing methods in a `transaction`."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the writes inside happen, or none does."""
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    def sources(self) -> list[Source]:
+        with self.snapshot():
+            query = f"SELECT {', '.join(Source._fields)} FROM sources ORDER BY name"
+            return [Source(*row) for row in self._rows(query)]
+
+    def contents(self, source: str) -> list[Content]:
+        """A source's cells as they were read; nothing if there is no such source."""
+        with self.snapshot():
+            rows = self._rows("SELECT cells FROM sources WHERE name = ?", (source,))
+        try:
+            return unpack(rows[0][0]) if rows else []
+        except (OSError, EOFError, zlib.error, ValueError, TypeError, StopIteration) as error:
+            raise damaged(self.path, f"the cells of {source} cannot be read") from error
+
+    def mapping(self) -> str:
+        """The remembered mapping as TOML; empty if there is none."""
+        with self.snapshot():
+            return self._setting("mapping") or ""
+
+    def keep(self, source: str, contents: Sequence[Content]) -> None:
+        """Store a source's cells in place of any it gave before."""
+        try:
+            source.encode()
+            cells = pack(contents)
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{source!r} has broken Unicode in its name or text; save it again as UTF-8"
+            ) from error
+        tables = [content for content in contents if isinstance(content, Table)]
+        rows = sum(len(table.rows) for table in tables)
+        triples = sum(len(content.triples) for content in contents if isinstance(content, Graph))
+        added = datetime.now(UTC).isoformat(timespec="seconds")
+        digest = hashlib.sha256(cells).hexdigest()
+        with self.transaction():
+            if self._rows("SELECT digest FROM sources WHERE name = ?", (source,)) != [(digest,)]:
+                self._rows(
+                    "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    (source, len(tables), rows, triples, added, digest, cells),
+                )
+
+    def forget(self, source: str) -> None:
+        with self.transaction():
+            self._rows("DELETE FROM sources WHERE name = ?", (source,))
+
+    def remember_mapping(self, toml: str) -> None:
+        with self.transaction():
+            self._set("mapping", toml)
+
+    def stale(self) -> bool:
+        """Whether the sources or the mapping have changed since the last `rebuild`."""
+        with self.snapshot():
+            return self._digest() != self._summary.revision
+
+    def rebuild(self, derived: Derived, keys_of: "KeysOf") -> Schema:
+        """Replace all things, facts and names."""
+        from askfacts.store.build import build  # NumPy is not needed to read
+
+        with self.transaction():
+            self._set("schema", schema_to_json(build(self._connection, derived, keys_of)))
+            self._set("revision", self._digest())
+            self._rows("PRAGMA incremental_vacuum")
+            self._summary.revision = "?"
+            self._refresh()
+            return self._summary.schema
+
+    def _set(self, key: str, value: str) -> None:
+        self._rows("REPLACE INTO settings VALUES (?, ?)", (key, value))
+
+    def _digest(self) -> str:
+        given = [self.mapping(), self._rows("SELECT name, digest FROM sources ORDER BY name")]
+        return hashlib.sha256(json.dumps(given).encode()).hexdigest()
