@@ -1,0 +1,225 @@
+"""Give a whole column one type. Each distinct cell is read once."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple, cast
+
+from askfacts.facts import InputError, Value, ValueType
+from askfacts.formats.content import Cell, Scalar
+from askfacts.formats.words import plain_header
+from askfacts.ingest.cells.dates import read_dates, read_numeric_date
+from askfacts.ingest.cells.lists import split_lists
+from askfacts.ingest.cells.numbers import header_unit, is_code, read_numbers, tidy
+from askfacts.ingest.cells.words import WORDS
+
+_FITTING_SHARE = 0.7  # of a column's cells, for it to take their type
+_SAMPLE = 200  # distinct cells tried before a whole column is read as one type
+
+
+@dataclass(slots=True)
+class Typed:
+    type: ValueType
+    values: list[Value | list[Value] | None]  # one for each cell
+    unit: str | None = None
+    undecided: str | None = None  # why some cells were left as text, and what settles it
+
+
+class _Reading(NamedTuple):
+    type: ValueType
+    values: Mapping[str, Value]
+    unit: str | None = None
+    undecided: str | None = None
+
+
+def type_column(
+    header: str,
+    cells: Sequence[Cell],
+    declared: str | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+) -> Typed:
+    """Type a column's cells. A gap becomes None, and a stray cell that does not fit stays text.
+
+    `declared` is a `ValueType` that overrides the guess; cells declared text are never split.
+    `date_order` ("dmy", "mdy", "ymd") and `decimal` ("." or ",") settle cells with two readings.
+    """
+    if date_order not in (None, "dmy", "mdy", "ymd"):
+        raise InputError(f'"{header}" has date_order = "{date_order}"; use "dmy", "mdy" or "ymd"')
+    if decimal not in (None, ".", ",", "point", "comma", "either"):
+        raise InputError(f'"{header}" has decimal = "{decimal}"; use "." or ","')
+    stated = ValueType(declared) if declared and declared != ValueType.THING else None
+    return _Column(header, stated, date_order, decimal).type(cells, may_split=True)
+
+
+@dataclass(frozen=True, slots=True)
+class _Column:
+    header: str
+    declared: ValueType | None
+    date_order: str | None
+    decimal: str | None
+
+    def type(self, cells: Sequence[Cell], may_split: bool) -> Typed:
+        classes = set(map(type, cells)) - {type(None)}
+        if list in classes:
+            return self._type_lists(cells)
+        if classes and classes <= {int, float} and self.declared in (None, ValueType.NUMBER):
+            typed = self._type_native_numbers(cast("Sequence[float | None]", cells))
+            if typed:
+                return typed
+        if not classes <= {str}:
+            cells = [_as_text(cell) for cell in cells]
+        counts, spellings = _count(cast("Sequence[str | None]", cells))
+        reading = self._read(counts)
+        if reading.type is ValueType.TEXT and may_split and counts and self.declared is None:
+            lists = split_lists(self.header, counts.keys())
+            if lists:
+                return self._type_lists([lists.get(spellings.get(c) or "") for c in cells])
+        gaps = _gaps(counts, reading)
+        final: dict[object, Value] = {
+            cell: reading.values.get(text, text)
+            for cell, text in spellings.items()
+            if text not in gaps
+        }
+        return Typed(reading.type, list(map(final.get, cells)), reading.unit, reading.undecided)
+
+    def _type_lists(self, cells: Sequence[Cell]) -> Typed:
+        lists = [cell if isinstance(cell, list) else [cell] for cell in cells]
+        typed = self.type([item for items in lists for item in items], may_split=False)
+        flat = cast("Iterator[Value | None]", iter(typed.values))
+        kept = ([v for v in islice(flat, len(items)) if v is not None] for items in lists)
+        values = [items[0] if len(items) == 1 else items or None for items in kept]
+        return Typed(typed.type, values, typed.unit, typed.undecided)
+
+    def _type_native_numbers(self, cells: Sequence[float | None]) -> Typed | None:
+        """Numbers that their format typed, unless they may be flags, dates or long codes."""
+        distinct = set(cells)
+        if any(isinstance(cell, int) and abs(cell) >= 10**18 for cell in distinct):
+            return None
+        final = {cell: tidy(cell) for cell in distinct if cell is not None and math.isfinite(cell)}
+        if final.keys() <= {0, 1} or self._header_is("date_header"):
+            return None
+        values: list[Value | list[Value] | None] = list(map(final.get, cells))  # type: ignore[arg-type]
+        return Typed(ValueType.NUMBER, values, header_unit(self.header))
+
+    def _header_is(self, pattern: str) -> bool:
+        return WORDS.pattern(pattern).search(plain_header(self.header)) is not None
+
+    def _read(self, counts: Mapping[str, int]) -> _Reading:
+        text = _Reading(ValueType.TEXT, {})
+        readers = {
+            ValueType.BOOLEAN: self._read_flags,
+            ValueType.DATE: self._read_dates,
+            ValueType.NUMBER: self._read_numbers,
+        }
+        vague = WORDS.set("vague") - WORDS.set("false")
+        texts = [cell for cell in counts if cell.lower() not in vague]
+        if self.declared:
+            return readers[self.declared](texts) if self.declared in readers else text
+        for reader in readers.values():
+            if len(texts) > _SAMPLE and not reader(texts[:: len(texts) // _SAMPLE]).values:
+                continue
+            reading = reader(texts)
+            if reading.values and _fits(reading, texts, counts):
+                return reading
+        return text
+
+    def _read_flags(self, texts: Collection[str]) -> _Reading:
+        words = dict.fromkeys(WORDS.set("true"), True) | dict.fromkeys(WORDS.set("false"), False)
+        flags = {text: words[text.lower()] for text in texts if text.lower() in words}
+        digits = {text: text[0] == "1" for text in texts if text in ("0", "1", "0.0", "1.0")}
+        named = self._header_is("flag_header")
+        if self.declared:
+            return _Reading(ValueType.BOOLEAN, flags | digits)
+        both = len({*flags.values(), *digits.values()}) == 2
+        if flags:
+            # A lone F, N or NO is a sex, a direction or Norway.
+            plain = both or named or any(len(text) > 1 and text != "NO" for text in flags)
+        else:
+            plain = named or (both and not self._header_is("amount_header"))
+        strays = [text for text in texts if text not in flags and text not in digits]
+        if not plain or any(text.lower() not in WORDS.set("vague") for text in strays):
+            return _Reading(ValueType.BOOLEAN, {})
+        return _Reading(ValueType.BOOLEAN, flags | digits)
+
+    def _read_dates(self, texts: Collection[str]) -> _Reading:
+        digits = [text for text in texts if text.isdecimal()]
+        values, doubtful = read_dates(
+            [text for text in texts if not text.isdecimal()], self.date_order
+        )
+        if self.declared or self._header_is("date_header"):
+            values.update((text, iso) for text in digits if (iso := read_numeric_date(text)))
+        if values or doubtful or self.declared:
+            values.update((text, text) for text in digits if len(text) == 4 and text[0] in "12")
+        undecided = None
+        if doubtful:
+            values.update((text, text) for text in doubtful)
+            undecided = (
+                f'"{self.header}" has dates like {doubtful[0]} that may put the day or the month '
+                'first; set date_order = "dmy" or "mdy" for this column in a mapping (--mapping)'
+            )
+        return _Reading(ValueType.DATE, values, None, undecided)
+
+    def _read_numbers(self, texts: Collection[str]) -> _Reading:
+        if not self.declared and any(map(is_code, texts)):
+            return _Reading(ValueType.NUMBER, {})
+        numbers, unit, doubtful = read_numbers(texts, self.decimal)
+        values = cast("dict[str, Value]", numbers)
+        undecided = None
+        if doubtful:
+            values.update((text, text) for text in doubtful)
+            undecided = (
+                f'"{self.header}" has numbers like {doubtful[0]} whose mark may start decimals or '
+                'group thousands; set decimal = "." or "," for this column in a mapping (--mapping)'
+            )
+        return _Reading(ValueType.NUMBER, values, unit or header_unit(self.header), undecided)
+
+
+def _as_text(cell: Cell) -> str | None:
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, int):
+        return str(cell)
+    number = cast("float", cell)
+    if not math.isfinite(number):
+        return None
+    return str(tidy(number))
+
+
+def _count(cells: Sequence[str | None]) -> tuple[dict[str, int], dict[Scalar | None, str]]:
+    """How often each trimmed text occurs, and the trimmed text of each cell that is not a gap."""
+    missing = WORDS.set("missing")
+    counts: dict[str, int] = {}
+    spellings: dict[Scalar | None, str] = {}
+    for cell, count in Counter(cells).items():
+        if cell and (text := cell.strip()) and text not in missing:
+            spellings[cell] = text
+            counts[text] = counts.get(text, 0) + count
+    return counts, spellings
+
+
+def _fits(reading: _Reading, texts: Collection[str], counts: Mapping[str, int]) -> bool:
+    vague = WORDS.set("vague")
+    strays = [text for text in texts if text not in reading.values and text.lower() not in vague]
+    fitting = sum(counts[text] for text in reading.values)
+    stray_cells = sum(counts[text] for text in strays)
+    if len(strays) == 1 and len(reading.values) > 1:  # one word for a gap: "free", "pending"
+        return fitting >= stray_cells
+    return fitting >= _FITTING_SHARE * (fitting + stray_cells)
+
+
+def _gaps(texts: Collection[str], reading: _Reading) -> set[str]:
+    """The texts that mean "no value" in this column, though they may not in another."""
+    if reading.type is not ValueType.TEXT:
+        vague = WORDS.set("vague")
+        return {text for text in texts if text not in reading.values and text.lower() in vague}
+    gaps = {text for text in WORDS.set("missing_code") if text in texts}
+    if "+" in texts:
+        gaps.discard("-")
+    if "NA" in gaps and 2 * sum(len(text) <= 5 and text.isupper() for text in texts) > len(texts):
+        gaps.discard("NA")  # Namibia, or North America
+    return gaps

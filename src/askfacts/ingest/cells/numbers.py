@@ -1,0 +1,169 @@
+"""Numbers as people write them: separators, decimal commas, currencies, scales and units."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from askfacts.formats.words import plain_header
+from askfacts.ingest.cells.words import WORDS, any_of
+
+_LARGEST_INTEGER = 2**63 - 1  # what a database holds exactly
+_LONGEST_NUMBER = 64
+# Most cells are this, and need no more thought unless they are also like "1.234".
+_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+_POINT_OR_THOUSAND = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_DIGIT = re.compile(r"\d")
+# Leading zeros, a dialling prefix or more digits than a number can hold.
+_CODE = re.compile(r"0[0-9]+|\+[0-9]{9,}|[0-9]{19,}")
+_GROUPED = r"[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
+_WHOLE = r"\d*|" + _GROUPED.format("[ '’]") + "|"
+# The last choice is the Indian grouping, 12,34,567.
+_WITH_POINT = re.compile(
+    rf"({_WHOLE}{_GROUPED.format(',')}|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.(\d*))?"
+)
+_WITH_COMMA = re.compile(rf"({_WHOLE}{_GROUPED.format('[.]')})(?:,(\d+))?")
+_BRACKETED = re.compile(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]\s*$")
+_MARKS = {".": "point", ",": "comma"}
+
+
+class Numbers(NamedTuple):
+    values: dict[str, int | float]
+    unit: str | None
+    doubtful: list[str]  # numbers whose decimal mark is not settled; they are not in `values`
+
+
+class _Reading(NamedTuple):
+    point: int | float | None  # the value if "." is the decimal mark
+    comma: int | float | None
+    unit: str | None
+
+
+def tidy(number: int | float) -> int | float:
+    """One spelling for one number, whatever format held it: 18.0 is 18."""
+    if isinstance(number, int):
+        return number if abs(number) <= _LARGEST_INTEGER else float(number)
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+
+
+def is_code(text: str) -> bool:
+    """Whether these digits would be damaged by reading them as a number."""
+    return _CODE.fullmatch(text) is not None
+
+
+def read_numbers(texts: Collection[str], decimal: str | None) -> Numbers:
+    """Read the texts that are numbers, with one decimal mark and one unit for them all.
+
+    `decimal` settles numbers like 1,234 where no other shows the mark. "either" says that the
+    file may come from a place that writes decimal commas, so English usage cannot be assumed.
+    """
+    values: dict[str, int | float] = {}
+    twofold: dict[str, _Reading] = {}
+    marks: set[str] = set()
+    units: dict[str, str] = {}
+    for text in texts:
+        plain = _PLAIN.fullmatch(text)
+        if plain and not plain[1]:
+            values[text] = int(text)
+        elif plain and not _POINT_OR_THOUSAND.fullmatch(text):
+            values[text] = tidy(float(text))
+            marks.add("point")
+        elif reading := _read(text):
+            if reading.unit:
+                units.setdefault(reading.unit.lower().removesuffix("s"), reading.unit)
+            if reading.point is None and reading.comma is not None:
+                values[text] = reading.comma
+                marks.add("comma")
+            elif reading.point is not None and reading.comma in (None, reading.point):
+                values[text] = reading.point
+                if reading.comma is None:
+                    marks.add("point")
+            else:
+                twofold[text] = reading
+    if len(units) > 1:  # 5 kg and 300 g, or $5 and €5, cannot be compared or added as they stand
+        return Numbers({}, None, [])
+    unit = next(iter(units.values()), None)
+    mark = _settle_mark(marks, _MARKS.get(decimal or "", decimal), twofold)
+    if mark is None:
+        return Numbers(values, unit, sorted(twofold))
+    values.update((text, getattr(reading, mark)) for text, reading in twofold.items())
+    return Numbers(values, unit, [])
+
+
+def _settle_mark(seen: set[str], setting: str | None, twofold: Collection[str]) -> str | None:
+    if len(seen) == 1:
+        return next(iter(seen))
+    if setting in ("point", "comma"):
+        return setting
+    # "1.250 €" is how the places that write decimal commas write a thousand.
+    if seen or setting == "either" or any(text.endswith("€") for text in twofold):
+        return None
+    return "point"
+
+
+@cache
+def _amount_pattern() -> re.Pattern[str]:
+    currency = any_of(WORDS.set("currencies"))
+    unit = any_of(WORDS.set("units") - WORDS.set("doubtful_units"))
+    scale = any_of(WORDS.table("scales"))
+    money_scale = any_of(WORDS.table("money_scales"))
+    return re.compile(
+        rf"(?P<sign>[-+])? ?(?P<currency>{currency})? ?(?P<open>\()?(?P<inner_sign>[-+])?"
+        r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.??)(?:e(?P<exponent>[-+]?\d{1,3}))?(?(open)\))"
+        rf" ?(?P<scale>{scale}|(?(currency)(?:{money_scale})|(?!)))?"
+        rf" ?(?P<unit>{currency}|{unit})?(?P<late_sign>(?<=[.,]\d\d)-)?",
+        re.IGNORECASE,
+    )
+
+
+def _read(text: str) -> _Reading | None:
+    if len(text) > _LONGEST_NUMBER or not _DIGIT.search(text):
+        return None
+    if not text.isascii():
+        if re.search(r"\d[²³¹⁰-₉¼-¾⅐-⅞]", text):  # folding would turn 10² into 102
+            return None
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
+    bracketed = text[0] == "(" and text[-1] == ")"  # an accountant's minus
+    found = _amount_pattern().fullmatch(text[1:-1] if bracketed else text)
+    if not found:
+        return None
+    unit = found["currency"] or found["unit"]
+    if found["unit"] and len(unit) == 1 and unit.isupper():  # 5G, 12M and 3L are names or sizes
+        return None
+    factor = Decimal(10) ** int(found["exponent"] or 0)
+    if scale := (found["scale"] or "").lower():
+        factor *= WORDS.table("scales").get(scale) or WORDS.table("money_scales")[scale]
+    if bracketed or found["open"] or "-" in found.group("sign", "inner_sign", "late_sign"):
+        factor = -factor
+    point = _value(_WITH_POINT, found["digits"], factor)
+    comma = _value(_WITH_COMMA, found["digits"], factor)
+    return None if point is None and comma is None else _Reading(point, comma, unit)
+
+
+def _value(pattern: re.Pattern[str], digits: str, factor: Decimal) -> int | float | None:
+    found = pattern.fullmatch(digits)
+    if not found:
+        return None
+    whole = re.sub(r"\D", "", found[1])
+    exact = Decimal(f"{whole or 0}.{found[2] or 0}") * factor
+    if not math.isfinite(exact):
+        return None
+    return tidy(int(exact) if exact == exact.to_integral_value() else float(exact))
+
+
+def header_unit(header: str) -> str | None:
+    """The unit that a header states: "Weight (kg)", "price_usd", "Growth %", "月薪（万元）"."""
+    known = WORDS.set("units") | WORDS.set("currencies")
+    if bracketed := _BRACKETED.search(unicodedata.normalize("NFKC", header)):
+        parts = re.split(rf"[ /]|({any_of(WORDS.table('scales'))})", bracketed[1].lower())
+        stated = any(part in known or part in WORDS.table("scales") for part in parts if part)
+        return bracketed[1] if stated else None
+    if sign := re.search(r"[%$€£¥]", header):
+        return sign[0]
+    words = plain_header(header).split()
+    if len(words) > 1 and words[-1] in known - WORDS.set("doubtful_units"):
+        return words[-1]
+    return None
