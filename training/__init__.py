@@ -1,0 +1,1 @@
+"""What rebuilds the reader's shipped weights. None of it is in the wheel."""

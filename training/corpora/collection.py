@@ -1,0 +1,49 @@
+"""A store, and questions about it with the plans that answer them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+
+from askfacts.facts import Step
+from askfacts.formats.content import Content
+from askfacts.ingest import add
+from askfacts.plans.algebra import Plan
+from askfacts.store import SqliteStore
+from askfacts.store.interface import FactReader
+
+
+@dataclass
+class Example:
+    question: str
+    plans: list[Plan]  # those that give the right answer, best first; none if there is no answer
+    group: int  # shared by the wordings of one question
+
+
+@dataclass
+class Collection:
+    name: str
+    origin: str
+    store: FactReader
+    examples: list[Example]
+
+
+def ingested(sources: Mapping[str, list[Content]], path: Path | None = None) -> FactReader:
+    """A new store, in memory unless it has a path, filled as a user's would be."""
+    store = SqliteStore(path, create=True)
+    add(store, sources)
+    return store
+
+
+def parts(node: object) -> Iterator[object]:
+    """A plan and everything inside it, down to its steps and constants."""
+    yield node
+    if is_dataclass(node):
+        for field in fields(node):
+            yield from parts(getattr(node, field.name))
+    elif type(node) is tuple:
+        for item in node:
+            yield from parts(item)
+
+
+def relations_in(plan: Plan) -> set[str]:
+    return {part.relation for part in parts(plan) if isinstance(part, Step)}
