@@ -1,6 +1,8 @@
 """The words of each language, read from one data file per language."""
 
+import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -23,3 +25,8 @@ def word_set(name: str) -> frozenset[str]:
 def word_table(name: str) -> dict[str, Any]:
     """One table from words to their meanings, joined over all languages."""
     return {word: to for code in LANGUAGES for word, to in language(code).get(name, {}).items()}
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A regular expression for any one of the words, trying the longest first."""
+    return "(?:" + "|".join(map(re.escape, sorted(words, key=lambda w: (-len(w), w)))) + ")"
