@@ -1,0 +1,238 @@
+"""The network's view of a question: its tokens, its items, and how each pair of them match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askfacts.facts import Step, ValueType
+from askfacts.reader.actions import Action, Options
+from askfacts.reader.atlas import Atlas
+from askfacts.reader.clues import Clues
+from askfacts.reader.glossary import (
+    CONTEXT,
+    EXAMPLES,
+    PHRASE,
+    SPELLING,
+    WORD,
+    Floats,
+    Glossary,
+    Matches,
+    Meanings,
+)
+from askfacts.reader.traits import holds_years, schema_traits, span_traits
+from askfacts.text import Quantity, is_function_word
+
+# The columns of `Features.pairs`. The first EXPLAINING say how far choosing the item accounts
+# for the token.
+IN_SPAN, SPELT, MEANT, BEST_MEANT, KIND_SPELT, KIND_MEANT = range(6)
+EXPLAINING = 6
+_OWN = slice(6, 12)  # the glossary's own columns
+_BEST_IN_CONTEXT, _KIND_IN_CONTEXT, _LIKE_EXAMPLES, _ARRIVES = range(12, 16)
+_AHEAD, _FURTHER = slice(16, 19), slice(19, 22)  # spelt, meant, arrives: one and two steps on
+_BEFORE_SPAN, _AFTER_SPAN = 22, 23
+PAIR_WIDTH = 24
+TOKEN_WIDTH = 33
+OPTION_WIDTH = 7
+
+
+@dataclass(frozen=True)
+class Features:
+    words: Sequence[str]  # (tokens,)
+    in_context: Floats  # (tokens, 384)
+    alone: Floats  # (tokens, 384)
+    tokens: Floats  # (tokens, TOKEN_WIDTH)
+    traits: Floats  # (items, TRAITS)
+    texts: NDArray[np.int64]  # (items, 3) rows of `Glossary.vectors`: label, kind, examples
+    pairs: Floats  # (items, tokens, PAIR_WIDTH)
+
+    def relevance(self, clues: Clues) -> list[float]:
+        """For each step and kind, its best match with the question, here or a step further on."""
+        columns = [SPELT, MEANT, KIND_SPELT, _ARRIVES, _AHEAD.start]
+        best = self.pairs[1 : clues.first_mention][:, :, columns].max(axis=1)
+        return list((best @ np.array([1, 1, 0.5, 0.5, 0.3])).tolist())
+
+
+class Describer:
+    """Holds the part of the features that depends on the schema alone."""
+
+    def __init__(self, atlas: Atlas, meanings: Meanings) -> None:
+        self.atlas = atlas
+        self.glossary = Glossary(atlas.schema, meanings)
+        self._traits = schema_traits(atlas)
+        relations = {key: i for i, key in enumerate(atlas.schema.relations)}
+        self._kinds = {key: len(relations) + i for i, key in enumerate(atlas.kinds)}
+        self._relations = relations
+        # For each item, the glossary entries of its own label and of its kind; -1 is none.
+        self._entries = [(-1, -1)]
+        for step, after in zip(atlas.steps, atlas.after, strict=True):
+            kinds = after.kinds or tuple(atlas.schema.relations[step.relation].subjects)
+            self._entries.append((relations[step.relation], self._kind_entry(kinds)))
+        for key, kind in atlas.schema.kinds.items():
+            self._entries.append((self._name_entry(kind.names), self._kinds[key]))
+        types = [*(r.type for r in atlas.schema.relations.values()), *[None] * len(atlas.kinds)]
+        self._of_type = np.array([[t is wanted for t in types] for wanted in (*ValueType, None)])
+
+    def describe(self, clues: Clues, matches: Matches) -> Features:
+        own, kind = np.array(self._entries + self._span_entries(clues)).T
+        # A last row of zeros stands for no entry.
+        scores = np.concatenate([matches.tokens, np.zeros_like(matches.tokens[:1])])
+        scores[[self._relations[key] for key in clues.hidden]] = 0
+        whole = np.concatenate([matches.whole, np.zeros_like(matches.whole[:1])])
+        traits = np.concatenate([self._traits, span_traits(clues)])
+        for item, mention in enumerate(clues.mentions, clues.first_mention):
+            if mention.relation:
+                traits[item] += traits[1 + self.atlas.number[Step(mention.relation)]]
+        traits[:, :3], traits[:, 3:6] = whole[own], whole[kind]
+        examples = np.where(own >= 0, own + 1 + self.glossary.size, 0)
+        return Features(
+            [token.norm for token in clues.tokens],
+            matches.in_context,
+            matches.alone,
+            self._tokens(clues, scores[:-1]),
+            traits,
+            np.stack([own + 1, kind + 1, examples], axis=1),
+            self._pairs(clues, scores, own, kind),
+        )
+
+    def _kind_entry(self, kinds: Sequence[str]) -> int:
+        return self._kinds.get(kinds[0], -1) if kinds else -1
+
+    def _name_entry(self, names: Sequence[str]) -> int:
+        return self._relations.get(names[0], -1) if names else -1
+
+    def _span_entries(self, clues: Clues) -> list[tuple[int, int]]:
+        entries = []
+        for mention, scope in zip(clues.mentions, clues.scopes, strict=True):
+            if mention.relation:
+                own = self._relations[mention.relation]
+            elif kind := self.atlas.schema.kinds.get(mention.kind or ""):
+                own = self._name_entry(kind.keys if mention.match == "key" else kind.names)
+            else:
+                own = -1
+            entries.append((own, self._kind_entry(scope.kinds)))
+        return entries + [(-1, -1)] * (len(clues.spans) - len(entries))
+
+    def _pairs(
+        self, clues: Clues, scores: Floats, own: NDArray[np.int64], kind: NDArray[np.int64]
+    ) -> Floats:
+        length = len(clues.tokens)
+        pairs = np.zeros((clues.size, length, PAIR_WIDTH), np.float32)
+        meant = (scores[:, :, WORD] + scores[:, :, PHRASE]) / 2
+        context = scores[:, :, CONTEXT]
+        pairs[:, :, SPELT], pairs[:, :, MEANT] = scores[own, :, SPELLING], meant[own]
+        pairs[:, :, KIND_SPELT], pairs[:, :, KIND_MEANT] = scores[kind, :, SPELLING], meant[kind]
+        pairs[:, :, _OWN] = scores[own, :, :EXAMPLES]
+        pairs[:, :, BEST_MEANT] = _near_best(meant)[own]
+        pairs[:, :, _BEST_IN_CONTEXT] = _near_best(context)[own]
+        pairs[:, :, _KIND_IN_CONTEXT] = context[kind]
+        pairs[:, :, _LIKE_EXAMPLES] = scores[own, :, EXAMPLES]
+
+        starts, ends = (
+            np.array([(s.start, s.end) for s in clues.spans]).reshape(-1, 2).T[:, :, None]
+        )
+        at = np.arange(length)[None]
+        spans = pairs[clues.first_mention :]
+        spans[:, :, IN_SPAN] = inside = (starts <= at) & (at < ends)
+        spans[:, :, _BEFORE_SPAN] = (at < starts) / np.maximum(starts - at, 1)
+        spans[:, :, _AFTER_SPAN] = (at >= ends) / np.maximum(at - ends + 1, 1)
+
+        steps = pairs[1 : clues.first_kind]
+        for i, mention in enumerate(clues.mentions):
+            reached = np.outer(clues.distances[i] == 1, inside[i] * mention.score)
+            steps[:, :, _ARRIVES] = np.maximum(steps[:, :, _ARRIVES], reached)
+        for i, quantity in enumerate(clues.quantities, len(clues.mentions)):
+            reached = np.outer(self._in_range(quantity) & clues.visible, inside[i])
+            steps[:, :, _ARRIVES] = np.maximum(steps[:, :, _ARRIVES], reached)
+        self._look_ahead(clues, pairs)
+        return pairs
+
+    def _look_ahead(self, clues: Clues, pairs: Floats) -> None:
+        """Credit each item with the best matches of the steps that can come after it."""
+        atlas = self.atlas
+        steps = pairs[1 : clues.first_kind]
+        links = (slice(None), None, None)
+        is_link = np.isin(np.arange(len(steps)), atlas.links)[links]
+        here = np.maximum(
+            steps[:, :, [SPELT, MEANT, _ARRIVES]],
+            steps[:, :, [KIND_SPELT, KIND_MEANT, _ARRIVES]] * is_link,
+        )
+        here[~clues.visible] = 0
+        items = np.concatenate([atlas.links + 1, np.arange(clues.first_kind, clues.first_quantity)])
+        masks = np.concatenate([atlas.onward, atlas.from_kind, atlas.masks(clues.scopes)])
+        masks &= clues.visible
+        # Going straight back shows nothing new.
+        masks[np.arange(len(atlas.links)), np.array(atlas.reverse, np.int64)[atlas.links]] = False
+        rows, columns = np.nonzero(masks)
+        led, starts = np.unique(rows, return_index=True)
+        if len(led):
+            pairs[items[led], :, _AHEAD] = np.maximum.reduceat(here[columns], starts)
+            pairs[items[led], :, _FURTHER] = np.maximum.reduceat(steps[columns, :, _AHEAD], starts)
+
+    def _in_range(self, quantity: Quantity) -> NDArray[np.bool_]:
+        """(steps,): whether the quantity lies among the relation's values."""
+        found = np.zeros(len(self.atlas.steps), np.bool_)
+        value, period = quantity.value, quantity.period
+        for i, relation in enumerate(self.atlas.schema.relations.values()):
+            low, high = relation.low, relation.high
+            if period and (relation.type is ValueType.DATE or holds_years(relation)):
+                found[i] = str(low) < period.end and period.start[:4] <= str(high)
+            elif (
+                value is not None and isinstance(low, int | float) and isinstance(high, int | float)
+            ):
+                found[i] = low <= value <= high
+        return found
+
+    def _tokens(self, clues: Clues, scores: Floats) -> Floats:
+        tokens = clues.tokens
+        shapes = [
+            (
+                *(token.kind == kind for kind in ("word", "han", "number", "mark")),
+                is_function_word(token.norm),
+                i > 0 and token.text[0].isupper(),
+                len(token.text) > 1 and token.text.isupper(),
+                i == 0,
+                i == len(tokens) - 1,
+                i / len(tokens),
+            )
+            for i, token in enumerate(tokens)
+        ]
+        marks = np.zeros((len(tokens), 10), np.float32)
+        for m in clues.mentions:
+            marked = marks[m.start : m.end]
+            column = int(m.relation is not None)
+            marked[:, column] = np.maximum(marked[:, column], m.score)
+            marked[:, 2 if m.match in ("exact", "alias") else 3] = 1
+            marks[m.start, 4] = 1
+        for q in clues.quantities:
+            flags = q.value is not None, q.period is not None, q.ordinal, q.unit is not None
+            marks[q.start : q.end, 5:9] = np.maximum(marks[q.start : q.end, 5:9], flags)
+        for phrase in clues.phrases:
+            marks[phrase.start : phrase.end, 9] += phrase.quoted
+        best = [
+            scores[among][:, :, [SPELLING, PHRASE]].max(axis=0, initial=0)
+            for among in self._of_type
+        ]
+        in_context = scores[:, :, CONTEXT].max(axis=0)[:, None]
+        return np.concatenate(
+            [np.array(shapes), marks, *best, in_context], axis=1, dtype=np.float32
+        )
+
+
+def describe_options(atlas: Atlas, options: Options, chosen: Sequence[Action]) -> Floats:
+    """(options, OPTION_WIDTH): what the grammar, and the choices so far, say of each option."""
+    items = np.array([action.item for action in options])
+    share, nearness = np.array(list(options.values()), np.float32).T
+    steps = [a.item for a in chosen if 0 < a.item <= len(atlas.steps)]
+    back = [atlas.reverse[item - 1] + 1 or -1 for item in steps]
+    earlier = (steps, back, back[-1:])
+    repeats = [(items[:, None] == np.array(those)[None]).any(axis=1) for those in earlier]
+    columns = [np.maximum(share, 0), np.maximum(-share, 0), share < 0, nearness, *repeats]
+    return np.stack(columns, axis=1, dtype=np.float32)
+
+
+def _near_best(scores: Floats) -> Floats:
+    """1 for the entry that matches a token best, falling quickly for the others."""
+    near: Floats = np.exp(8 * (scores - scores.max(axis=0))) * (scores > 0)
+    return near

@@ -1,0 +1,169 @@
+"""Run the proposed plans, and turn what they leave unexplained into a calibrated confidence."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from askfacts.facts import Undecided, ValueType
+from askfacts.plans import Executor, Result, plain
+from askfacts.reader.actions import Op
+from askfacts.reader.features import IN_SPAN, KIND_MEANT, KIND_SPELT, MEANT, SPELT
+from askfacts.reader.glossary import Floats
+from askfacts.reader.network import Array, Backend
+from askfacts.reader.proposer import Proposals
+from askfacts.reader.search import Proposal
+from askfacts.store.interface import FactReader
+from askfacts.text import is_function_word
+
+# Plans this far in log-probability below the best are not worth running.
+WORTH_RUNNING = 4.5
+# Larger results are compared as they are, without looking up their names.
+MOST_NAMED = 300
+_NOTED = (Op.EXISTS, Op.HOW_MANY, Op.RANK, Op.SHOW, Op.KIND, Op.CONTAINS, Op.NOT, Op.RELATED)
+
+
+@dataclass
+class Candidate:
+    """One answer, with the best of the plans that give it."""
+
+    proposal: Proposal
+    result: Result
+    chance: float  # of all those plans together
+
+
+def answer_key(result: Result, store: FactReader) -> Hashable:
+    """Equal for results that a user would call the same answer."""
+    if len(result.rows or result.members) > MOST_NAMED:
+        return result.type, frozenset(result.rows or result.members)
+    rows = frozenset(frozenset(row) - {None} for row in plain(result, store))
+    return result.type is ValueType.BOOLEAN, rows - {frozenset()}
+
+
+def run_all(proposals: Proposals, executor: Executor) -> list[Candidate]:
+    """The distinct answers. Raises `Undecided` if the best plan reads an unsettled column."""
+    found: dict[Hashable, Candidate] = {}
+    for proposal in proposals.plans:
+        if proposal.score < proposals.plans[0].score - WORTH_RUNNING:
+            break
+        try:
+            result = executor.run(proposal.plan)
+        except Undecided:
+            if not found:
+                raise
+            continue
+        key = answer_key(result, executor.store)
+        found.setdefault(key, Candidate(proposal, result, 0.0)).chance += math.exp(proposal.score)
+    return list(found.values())
+
+
+def explained(proposals: Proposals, proposal: Proposal) -> Floats:
+    """(tokens,): how well each token is matched by some part of the plan."""
+    chosen = proposals.features.pairs[[action.item for action in proposal.actions]]
+    best: Floats = chosen[:, :, [IN_SPAN, SPELT, MEANT, KIND_SPELT, KIND_MEANT]].max(axis=(0, 2))
+    return best
+
+
+def signs(proposals: Proposals, candidates: list[Candidate], known: Mapping[str, int]) -> Floats:
+    """(candidates, signs): the evidence for and against each. `known` is the reader's vocabulary."""
+    total = sum(candidate.chance for candidate in candidates)
+    rows = [
+        [
+            math.log(candidate.chance) / 3,
+            math.log(candidate.chance / total) / 3,
+            candidate.chance,
+            candidate.chance / total,
+            _logit(candidate.chance),
+            _logit(proposals.missing),
+            proposals.missing,
+            *_of_search(candidate.proposal),
+            *_of_result(proposals, candidate),
+            *_of_words(proposals, candidate.proposal, known),
+            *_of_parts(proposals, candidate.proposal),
+        ]
+        for candidate in candidates
+    ]
+    return np.array(rows, np.float32)
+
+
+def weigh(weights: Mapping[str, Array], xp: Backend, evidence: Array) -> Array:
+    """Each candidate's log-odds against none being right: a linear model with a small correction."""
+    hidden = xp.relu(xp.linear(evidence, weights["hidden"], weights["hidden.bias"]))
+    both = xp.join([evidence, xp.drop(hidden, 0.3)])
+    return xp.linear(both, weights["odds"], weights["odds.bias"])[..., 0]
+
+
+def _logit(chance: float) -> float:
+    chance = min(max(chance, 1e-3), 1 - 1e-3)
+    return math.log(chance / (1 - chance)) / 4
+
+
+def _of_search(proposal: Proposal) -> list[float]:
+    ops = [action.op for action in proposal.actions]
+    return [
+        proposal.score / 3,
+        min(proposal.chances) / 3,
+        max(proposal.doubts) / 6,
+        max(proposal.doubts[-1], -10) / 6,
+        len(ops) / 8,
+        (ops.count(Op.FOLLOW) + ops.count(Op.STEP)) / 3,
+        *(op in ops for op in _NOTED),
+    ]
+
+
+def _of_result(proposals: Proposals, candidate: Candidate) -> list[float]:
+    members, type_ = candidate.result.members, candidate.result.type
+    clues, actions = proposals.clues, candidate.proposal.actions
+    named = {t for a in actions if a.op is Op.THING for t in clues.mention(a.item).things}
+    ranks = any(action.op is Op.RANK for action in actions)
+    return [
+        not members,
+        len(members) == 1,
+        type_ is ValueType.BOOLEAN and not members[0],
+        type_ is ValueType.NUMBER and members == [0],
+        type_ is ValueType.THING and not ranks and not named.isdisjoint(members),
+        ranks and len(members) > 3,
+    ]
+
+
+def _of_words(proposals: Proposals, proposal: Proposal, known: Mapping[str, int]) -> list[float]:
+    clues = proposals.clues
+    tokens, pairs = clues.tokens, proposals.features.pairs
+    han = np.array([token.kind == "han" for token in tokens])
+    content = np.array([t.kind != "mark" and not is_function_word(t.norm) for t in tokens])
+    rare = np.array([token.norm not in known for token in tokens])
+    capital = np.array([i > 0 and token.text[0].isupper() for i, token in enumerate(tokens)])
+    left = content * np.clip(1.2 - 1.5 * explained(proposals, proposal), 0, 1)
+    # What the token could have been taken for instead.
+    label = pairs[: clues.first_mention, :, [SPELT, KIND_SPELT]].max(axis=(0, 2))
+    name = np.zeros(len(tokens))
+    for mention in clues.mentions:
+        span = slice(mention.start, mention.end)
+        name[span] = np.maximum(name[span], mention.score)
+    number = pairs[clues.first_quantity : clues.first_phrase, :, IN_SPAN].max(axis=0, initial=0)
+    weights = (~han, han / 2, rare, capital, label, name, number, proposal.unexplained)
+    return [
+        han.any(),
+        math.log(len(tokens)) / 3,
+        *(min((left * weight).sum(), 4) / 2 for weight in weights),
+        *((left * weight).max() for weight in weights),
+    ]
+
+
+def _of_parts(proposals: Proposals, proposal: Proposal) -> list[float]:
+    clues, features = proposals.clues, proposals.features
+    items = [action.item for action in proposal.actions]
+    steps = [item for item in items if 0 < item < clues.first_kind]
+    mentions = [clues.mention(i) for i in items if clues.first_mention <= i < clues.first_quantity]
+    # (steps, 4), then how much of each label was found; a plan with no step lacks no support.
+    support = features.pairs[steps][:, :, [SPELT, MEANT, KIND_SPELT, KIND_MEANT]].max(axis=1)
+    support = np.concatenate([support, features.traits[steps, :2]], axis=1)
+    support = support if steps else np.ones((1, 6))
+    return [
+        *support[-1],
+        support[:, :4].max(axis=1).min(),
+        support[:, :4].max(axis=1).mean(),
+        min((mention.score for mention in mentions), default=1.0),
+        *(any(m.match == match for m in mentions) for match in ("partial", "typo", "translated")),
+    ]

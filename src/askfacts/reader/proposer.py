@@ -1,0 +1,45 @@
+"""From a question to its clues, its features and its likeliest plans."""
+
+from dataclasses import dataclass
+
+from askfacts.index import find_mentions
+from askfacts.reader.atlas import Atlas
+from askfacts.reader.clues import Clues
+from askfacts.reader.features import Describer, Features
+from askfacts.reader.glossary import Meanings
+from askfacts.reader.grammar import Grammar
+from askfacts.reader.model import Model, stack
+from askfacts.reader.search import Proposal, search
+from askfacts.store.interface import FactReader
+from askfacts.text import quantities, split
+
+MOST_QUANTITIES = 16
+
+
+@dataclass(frozen=True)
+class Proposals:
+    clues: Clues
+    features: Features
+    plans: list[Proposal]
+    missing: float  # the probability that the memory lacks what is asked
+
+
+class Proposer:
+    """Good for one state of a memory: make another when its schema changes."""
+
+    def __init__(self, store: FactReader, meanings: Meanings) -> None:
+        self.store, self.encoder = store, meanings.encoder
+        self.atlas = Atlas(store)
+        self.describer = Describer(self.atlas, meanings)
+
+    def clues(self, question: str) -> Clues:
+        tokens = split(question)
+        mentions = find_mentions(self.store, tokens, self.encoder)
+        return Clues(self.atlas, question, tokens, mentions, quantities(tokens)[:MOST_QUANTITIES])
+
+    def propose(self, clues: Clues, model: Model) -> Proposals:
+        glossary = self.describer.glossary
+        features = self.describer.describe(clues, glossary.match(clues.question, clues.tokens))
+        inputs = stack([features], glossary.vectors, model.vocabulary)
+        grammar = Grammar(clues, features.relevance(clues))
+        return Proposals(clues, features, *search(grammar, model.networks, inputs))

@@ -1,0 +1,69 @@
+"""The network's operations in torch, and its starting weights."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+class TorchBackend:
+    def __init__(self) -> None:
+        self.training = True
+        self._noise = torch.rand(1 << 22)
+
+    def constant(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array)
+
+    def linear(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        return functional.linear(x, weight, bias)
+
+    def take(self, table: Tensor, rows: Tensor) -> Tensor:
+        return table.index_select(0, rows.reshape(-1)).reshape(*rows.shape, *table.shape[1:])
+
+    def join(self, arrays: Sequence[Tensor], axis: int = -1) -> Tensor:
+        return torch.cat(list(arrays), dim=axis)
+
+    def normalise(self, x: Tensor) -> Tensor:
+        return functional.layer_norm(x, x.shape[-1:])
+
+    def softmax(self, x: Tensor) -> Tensor:
+        return x.softmax(-1)
+
+    def relu(self, x: Tensor) -> Tensor:
+        return x.relu()
+
+    def sigmoid(self, x: Tensor) -> Tensor:
+        return x.sigmoid()
+
+    def maximum(self, x: Tensor, y: Tensor) -> Tensor:
+        return torch.maximum(x, y)
+
+    def drop(self, x: Tensor, share: float) -> Tensor:
+        if not self.training:
+            return x
+        if x.numel() >= len(self._noise):
+            return functional.dropout(x, share)
+        # Drawing random numbers is slow on a CPU, so a random stretch of one long draw is used.
+        start = int(torch.randint(len(self._noise) - x.numel(), ()))
+        kept = self._noise[start : start + x.numel()].reshape(x.shape) >= share
+        return x * (kept / (1 - share))
+
+
+def starting_weights(shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Tensor]:
+    weights = {}
+    for name, shape in shapes.items():
+        if name.endswith(".bias"):
+            spread = 0.0
+        elif f"{name}.bias" in shapes:
+            spread = shape[1] ** -0.5
+        else:
+            spread = 0.7 if name == "ops" else 0.1
+        weights[name] = (torch.randn(shape) * spread).requires_grad_()
+    return weights
+
+
+def save_weights(path: Path, weights: Mapping[str, Tensor]) -> None:
+    np.savez(path, **{name: w.detach().numpy().astype(np.float16) for name, w in weights.items()})

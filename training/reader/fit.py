@@ -1,0 +1,145 @@
+"""Train one network to make the right choice at each point of each plan."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from askfacts.reader.features import OPTION_WIDTH
+from askfacts.reader.model import BLANK_WORD, UNKNOWN_WORD, stack
+from askfacts.reader.network import Inputs, Network, View, shapes
+from training.reader.backend import TorchBackend, save_weights, starting_weights
+from training.reader.lessons import PAIR_SCALE, Lesson
+
+BATCH = 32
+RATE = 2e-3
+DECAY = 0.05
+WORD_DROPOUT = 0.15
+# A word is given a vector of its own if this share of the collections use it. Such words are
+# operators and everyday phrasing; the words of one subject stay with the frozen encoder.
+COMMON = 0.04
+
+
+def common_words(collections: Sequence[Sequence[Lesson]]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for lessons in collections:
+        counts.update(
+            {w for lesson in lessons for w in lesson.features.words if not w[:1].isdigit()}
+        )
+    return sorted(
+        word for word, count in counts.items() if count >= max(3, COMMON * len(collections))
+    )
+
+
+def batches(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[list[Lesson]]:
+    """Questions of a like size go together, so that little of a batch is padding."""
+    order = random.permutation(len(lessons))
+    made = []
+    for start in range(0, len(order), BATCH * 64):
+        pool = sorted((lessons[i] for i in order[start : start + BATCH * 64]), key=_tokens)
+        for first in range(0, len(pool), BATCH * 16):
+            band = sorted(pool[first : first + BATCH * 16], key=lambda each: len(each.options))
+            made += [band[i : i + BATCH] for i in range(0, len(band), BATCH)]
+    for i in random.permutation(len(made)):
+        yield made[i]
+
+
+def _tokens(lesson: Lesson) -> int:
+    return len(lesson.features.words)
+
+
+def losses(
+    network: Network, batch: Sequence[Lesson], vectors: np.ndarray, vocabulary: Mapping[str, int]
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """For each lesson, the negative log-probability of its choices and whether all came first."""
+    xp, size = network.xp, len(batch)
+    arrays = stack([lesson.features for lesson in batch], vectors, vocabulary)
+    np.multiply(arrays.pairs, 1 / PAIR_SCALE, out=arrays.pairs)
+    if xp.training:
+        dropped = (np.random.random(arrays.words.shape) < WORD_DROPOUT) & (
+            arrays.words != BLANK_WORD
+        )
+        arrays.words[dropped] = UNKNOWN_WORD
+    inputs = Inputs(*map(torch.from_numpy, arrays))
+    width, depth = max(len(each.options) for each in batch), max(len(each.right) for each in batch)
+    table = np.zeros((size, width, 3), np.int64)
+    hints = np.zeros((size, width, OPTION_WIDTH), np.float32)
+    right = np.zeros((size, depth), np.int64)
+    offered, asked = np.zeros((size, width), np.bool_), np.zeros((size, depth), np.bool_)
+    for i, lesson in enumerate(batch):
+        count, choices = len(lesson.options), len(lesson.right)
+        table[i, :count], hints[i, :count], offered[i, :count] = lesson.options, lesson.hints, True
+        right[i, :choices], asked[i, :choices] = lesson.right, True
+    rows = np.arange(size)[:, None]
+    choice, ops, items = table.transpose(2, 0, 1)
+    items = items + rows * arrays.pairs.shape[1]
+
+    # First follow the right choices to get each state; then score every option in one pass.
+    question, state = network.read(inputs._replace(vectors=inputs.vectors.float()))
+    taken = [torch.from_numpy(a[rows, right]) for a in (ops, items, hints)]
+    views = [network.view(question, state)]
+    for i in range(depth - 1):
+        meaning, attention = network.consider(
+            question, views[-1], *(a[:, i : i + 1] for a in taken)
+        )
+        state = network.advance(question, state, meaning[:, 0], attention[:, 0], taken[1][:, i])
+        views.append(network.view(question, state))
+    owners = torch.from_numpy(choice + rows * depth)
+    spread = View(
+        *(xp.take(torch.cat(p, 1).flatten(0, 1), owners) for p in zip(*views, strict=True))
+    )
+    options = (torch.from_numpy(np.ascontiguousarray(a)) for a in (ops, items, hints))
+    scores = network.score(network.consider(question, spread, *options)[0])
+
+    belongs = (choice[:, None] == np.arange(depth)[None, :, None]) & offered[:, None]
+    by_choice = scores[:, None].masked_fill(~torch.from_numpy(belongs), -1e4)  # (B, choices, K)
+    wanted, real = torch.from_numpy(right), torch.from_numpy(asked)
+    chances = by_choice.log_softmax(-1).gather(2, wanted[..., None])[..., 0]
+    return -(chances * real).sum(1), ((by_choice.argmax(-1) == wanted) | ~real).all(1)
+
+
+def fit(
+    lessons: Sequence[Lesson],
+    checks: Mapping[str, Sequence[Lesson]],
+    vectors: np.ndarray,
+    vocabulary: Mapping[str, int],
+    epochs: int,
+    seed: int,
+    path: Path,
+) -> None:
+    """Saves the weights after each epoch, and prints how they do on the lessons in `checks`."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(seed)
+    np.random.seed(seed)
+    random = np.random.default_rng(seed)
+    weights = starting_weights(shapes(len(vocabulary) + 2))
+    network = Network(weights, TorchBackend())
+    optimiser = torch.optim.AdamW(
+        weights.values(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True
+    )
+    steps, step, started = epochs * len(lessons) / BATCH, 0, time.monotonic()
+    for epoch in range(epochs):
+        network.xp.training, seen = True, []
+        for batch in batches(lessons, random):
+            step += 1
+            rate = RATE * min(step / 200, 1, max(0.01, (1 - step / steps) / 0.7))
+            optimiser.param_groups[0]["lr"] = rate
+            loss = losses(network, batch, vectors, vocabulary)[0].sum() / BATCH
+            optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(weights.values(), 3.0, foreach=True)
+            optimiser.step()
+            seen.append(loss.item())
+        save_weights(path, weights)
+        report = f"seed {seed} epoch {epoch + 1} {time.monotonic() - started:.0f}s loss {np.mean(seen):.3f}"
+        network.xp.training = False
+        for name, held in checks.items():
+            with torch.no_grad():
+                parts = [losses(network, b, vectors, vocabulary) for b in batches(held, random)]
+            loss, exact = (torch.cat(p).float().mean() for p in zip(*parts, strict=True))
+            report += f" | {name} {loss:.3f} {exact:.1%}"
+        print(report, flush=True)

@@ -1,0 +1,20 @@
+"""Which schemas train the networks, which train the judge, and which are only ever scored."""
+
+import zlib
+from pathlib import Path
+
+from training import corpora
+
+ORIGINS = ("written", "spider", "relations")
+
+
+def split_of(name: str) -> str:
+    """Settled by the name alone, so that adding a collection moves no other."""
+    place = zlib.crc32(name.encode()) % 100
+    return "held out" if place < 20 else "judge" if place < 32 else "train"
+
+
+def members(split: str, data: Path) -> list[tuple[str, str]]:
+    """The (origin, name) of each collection."""
+    every = [(origin, name) for origin in ORIGINS for name in corpora.names(origin, data)]
+    return [(origin, name) for origin, name in every if split_of(name) == split]
