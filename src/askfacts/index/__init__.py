@@ -1,5 +1,6 @@
 """Find the things and values that a question names."""
 
 from askfacts.index.keys import keys_of
+from askfacts.index.mentions import Mention, find_mentions
 
-__all__ = ["keys_of"]
+__all__ = ["Mention", "find_mentions", "keys_of"]

@@ -85,9 +85,9 @@ def part_keys(words: list[str]) -> list[str]:
         if is_han(word):
             if len(word) > 2 or (len(word) == 2 and len(words) > 1):
                 keys += [PART + word[:2], PART + word[-2:]]
-        elif len(word) > 2 and word not in function_words and word.isalpha():
-            keys.append(PART + word)
-        elif len(words) > 1 and word not in function_words and _is_code(word):
+        elif word not in function_words and (
+            (len(word) > 2 and word.isalpha()) or (len(words) > 1 and _is_code(word))
+        ):
             keys.append(PART + word)
     return keys
 

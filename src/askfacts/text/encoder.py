@@ -85,6 +85,14 @@ class Encoder:
             vectors[at] = weights.astype(np.float32) @ states[1:-1]
         return [vectors[at] for at in range(len(texts))]
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to be one piece, and so is unlikely to be a typo."""
+        return len(self._pieces(word)["ids"]) == 1
+
+    def word_ends(self, text: str) -> list[int]:
+        """The offsets at which the text's pieces end: in Chinese, roughly its words."""
+        return [end for start, end in self._pieces(text)["offsets"] if start < end]
+
     def _pieces(self, text: str) -> dict[str, list[Any]]:
         self.load()
         # Undecodable bytes on a command line arrive as surrogates, which have no UTF-8.

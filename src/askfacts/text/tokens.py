@@ -21,7 +21,7 @@ _INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufe0f\ufeff"
 _DROPPED = re.compile(f"[\u0300-\u036f{_INVISIBLE}]")
 _IS_HAN = re.compile(f"[{HAN}]")
 _LETTER = rf"[^\W\d_{HAN}]"
-_IN_WORD = rf"(?:[^\W_{HAN}™]|[{COMBINING}\u00ad])"
+_IN_WORD = rf"(?:[^\W_{HAN}™]|[{COMBINING}\u00ad]|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}}(?!\d))))"
 _TOKEN = re.compile(
     rf"(?P<han>[{HAN}])"
     r"|(?P<number>\d{1,3}(?:,\d{3})+(?!,?\d)(?:\.\d+)?|\d+(?:[.．]\d+)*|(?<![\w.])\.\d+)"

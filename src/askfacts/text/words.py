@@ -30,6 +30,20 @@ def singular(norm: str) -> str:
     return norm if norm in word_set("uninflected") else _replace_ending(norm, rules["plurals"])
 
 
+def other_numbers(norm: str) -> set[str]:
+    """What an English word's plural or singular may be spelled as. Not all are words."""
+    if len(norm) < _SHORTEST_STEM or not (norm.isascii() and norm.isalpha()):
+        return set()
+    irregular = word_table("irregular_plurals")
+    forms = {singular(norm), *(plural for plural, one in irregular.items() if one == norm)}
+    if forms == {norm}:
+        rules = language("en")["stem"]["plurals"]
+        forms |= {norm.removesuffix(one) + many for many, one in rules if norm.endswith(one)}
+    elif norm not in irregular and singular(norm) != norm:
+        forms.add(norm[:-1])  # movies, niches
+    return {form for form in forms if form != norm and not is_function_word(form)}
+
+
 @lru_cache(maxsize=1 << 16)
 def stem(norm: str) -> str:
     """A form shared by a word's inflections: directs, directed and director give "direct"."""

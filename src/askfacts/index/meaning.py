@@ -1,0 +1,117 @@
+"""Match Chinese words to English categories by meaning: 饮料 for "Beverages".
+
+The encoder puts one city close to another, so this is kept to short lists of categories, and to
+a word whose nearest category stands well clear of every other and of the schema's own words.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import accumulate, groupby
+
+from askfacts.facts import Name, Step, ValueType
+from askfacts.index.question import Candidate, Question, Span
+from askfacts.index.translations import groups_of, key_of
+from askfacts.index.vocabulary import Vocabulary, vocabulary_of
+from askfacts.store.interface import FactReader
+from askfacts.text import Encoder, normalise
+
+_LEAST_COSINE = 0.8
+_LEAST_MARGIN = 0.08
+_MOST_MEMBERS = 30  # of one relation or kind
+_MOST_TEXTS = 400  # in all, and of labels: encoding takes about 2 ms for each
+_MOST_ROWS = 20_000  # read to find one relation's values
+_MOST_WORDS = 3
+_LONGEST_SPAN = 6  # characters
+_MOST_SPANS = 24
+# Classes that the table of equivalents covers, and the encoder confuses within.
+_TABLED = {"country", "continent", "state", "city", "language", "weekday", "month"}
+
+
+class Categories:
+    """A memory's short English category names, and their vectors."""
+
+    def __init__(self, store: FactReader, vocabulary: Vocabulary, encoder: Encoder) -> None:
+        names: dict[str, list[Name]] = defaultdict(list)
+        for members in sorted(_short_lists(store), key=len):
+            if len(names) + len(members) <= _MOST_TEXTS:
+                for name in filter(_is_plain_english, members):
+                    names[normalise(name.text)].append(name)
+        self.names = list(names.values())
+        labels = [label for label in vocabulary.labels if names and label not in names]
+        # (categories + labels, 384): a word nearer to a label is about the schema instead.
+        self.vectors = encoder.encode([*names, *labels[:_MOST_TEXTS]])
+
+
+def matches_by_meaning(
+    store: FactReader, question: Question, encoder: Encoder, taken: Collection[int]
+) -> Iterator[Candidate]:
+    """Matches for the Chinese words of a question that are not among those `taken`."""
+    spans = _chinese_words(question, encoder, taken)
+    if not spans:
+        return
+    vocabulary = vocabulary_of(store)
+    if vocabulary.categories is None:
+        vocabulary.categories = Categories(store, vocabulary, encoder)
+    categories = vocabulary.categories
+    if not categories.names:
+        return
+    cosines = encoder.encode(list(spans.values())) @ categories.vectors.T  # (spans, texts)
+    found: dict[int, tuple[float, Span]] = {}  # for each category, its best span
+    for span, row in zip(spans, cosines, strict=True):
+        nearest, *others = row.argsort()[::-1][:2]
+        cosine = float(row[nearest])
+        clear = all(cosine - row[other] >= _LEAST_MARGIN for other in others)
+        if nearest < len(categories.names) and cosine >= _LEAST_COSINE and clear:
+            found[nearest] = max(found.get(nearest, (0.0, span)), (cosine, span))
+    for nearest, (cosine, span) in found.items():
+        for name in categories.names[nearest]:
+            yield Candidate(span, name, "translated", min(cosine, 1.0))
+
+
+def _chinese_words(question: Question, encoder: Encoder, taken: Collection[int]) -> dict[Span, str]:
+    """Runs of up to three of the encoder's pieces, without function words at their ends."""
+    spans = {}
+    runs = [
+        (free, list(positions))
+        for free, positions in groupby(
+            range(len(question.words)), lambda at: question.words[at].han and at not in taken
+        )
+    ]
+    for free, run in runs:
+        if not free:
+            continue
+        offsets = accumulate(len(question.norms[at]) for at in run)
+        ends = set(encoder.word_ends("".join(question.norms[at] for at in run)))
+        cuts = [run[0], *(at + 1 for at, end in zip(run, offsets, strict=True) if end in ends)]
+        for place, first in enumerate(cuts):
+            reach = cuts[place + 1 : place + 4]
+            for last in reach:
+                edges = Span(first, reach[0]), Span(max(c for c in cuts if c < last), last)
+                text = "".join(question.norms[first:last])
+                fits = 2 <= last - first <= _LONGEST_SPAN and not groups_of(text) & _TABLED
+                if fits and not any(map(question.is_empty, edges)):
+                    spans[Span(first, last)] = text
+    return dict(sorted(spans.items(), key=lambda item: len(item[1]))[:_MOST_SPANS])
+
+
+def _short_lists(store: FactReader) -> Iterator[list[Name]]:
+    schema = store.schema()
+    naming = {relation for kind in schema.kinds.values() for relation in kind.names}
+    for key, relation in schema.relations.items():
+        repeats = relation.object_count <= _MOST_MEMBERS and relation.count > relation.object_count
+        if relation.type is ValueType.TEXT and repeats and key not in naming:
+            values = list(relation.examples)
+            if len(values) < relation.object_count:
+                values += [value for _, value in store.follow(None, Step(key), _MOST_ROWS)]
+            yield [Name(str(value), None, key, False) for value in dict.fromkeys(values)]
+    for key, kind in schema.kinds.items():
+        if kind.count <= _MOST_MEMBERS and not kind.mediator and len(kind.names) <= 1:
+            things = store.things(store.select(key))
+            yield [Name(thing.name, number, None, True) for number, thing in things.items()]
+
+
+def _is_plain_english(name: Name) -> bool:
+    text = name.text
+    is_short = len(text) > 2 and len(text.split()) <= _MOST_WORDS
+    is_words = text.isascii() and not any(map(str.isdigit, text))
+    return is_short and is_words and not groups_of(key_of(text)) & _TABLED
