@@ -1,0 +1,147 @@
+"""Filters and totals that the store can work out, so that a large table stays in the engine."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from askfacts.facts import Node, Period, Step, ValueType
+from askfacts.plans.algebra import (
+    All,
+    Attribute,
+    Between,
+    Compare,
+    Comparison,
+    Condition,
+    Follow,
+    Has,
+    Plan,
+    SetPlan,
+    Things,
+    Top,
+    Total,
+    Where,
+)
+from askfacts.plans.links import Links
+from askfacts.plans.results import Result
+from askfacts.plans.scalars import is_number, span, tidy
+from askfacts.store.interface import Test
+
+
+class Selection(NamedTuple):
+    """A kind's members that pass the tests, which must still be checked against `rest`."""
+
+    kind: str
+    tests: tuple[Test, ...]
+    rest: tuple[Condition, ...]
+
+
+class Pushdown:
+    def __init__(self, links: Links, run: Callable[[Plan], Result], large: int) -> None:
+        self.links = links
+        self.run = run
+        self.large = large
+
+    def selection(self, plan: SetPlan) -> Selection | None:
+        """Filters on a large kind as a store's tests. A small kind is faster to filter here."""
+        if isinstance(plan, All):
+            large = self.links.schema.kinds[plan.kind].count >= self.large
+            return Selection(plan.kind, (), ()) if large else None
+        if not isinstance(plan, Where) or not (inner := self.selection(plan.source)):
+            return None
+        test, exact = self._test(plan.condition)
+        return Selection(
+            inner.kind,
+            (*inner.tests, test) if test else inner.tests,
+            inner.rest if exact else (*inner.rest, plan.condition),
+        )
+
+    def total(self, plan: Total) -> Node | None:
+        """The total, if the store can give it exactly."""
+        source, what = plan.source, plan.measure
+        if what == Attribute() and plan.function != "count" and isinstance(source, Follow):
+            what, source = Attribute((source.step,)), source.source
+        selection = self.selection(source)
+        if not selection or selection.rest or not isinstance(what, Attribute):
+            return None
+        store = self.links.store
+        if not what.path and plan.function in ("count", "distinct"):
+            return store.totals(selection.kind, selection.tests, None).pairs
+        step = _column(what)
+        if not step or self.links.relation(step).type is not ValueType.NUMBER:
+            return None
+        if plan.function in ("count", "distinct"):
+            return None
+        pairs, added, low, high = store.totals(selection.kind, selection.tests, step.relation)
+        # Past 2**53 a float no longer holds every whole number.
+        if not (is_number(low) and is_number(high)) or added is None or abs(added) >= 2**53:
+            return None
+        added = tidy(added, max(abs(low), abs(high)))
+        return {"sum": added, "mean": tidy(added / pairs), "min": low, "max": high}[plan.function]
+
+    def extreme(self, plan: Top) -> list[Node] | None:
+        """The members with the highest or lowest number, if the store can find them."""
+        step = _column(plan.measure)
+        if plan.k != 1 or not step or not (selection := self.selection(plan.source)):
+            return None
+        best = self.total(Total("max" if plan.descending else "min", plan.source, plan.measure))
+        if best is None:
+            return None
+        tests = (*selection.tests, Test(step.relation, (("=", best),)))
+        return [*sorted(self.links.store.select(selection.kind, tests))]
+
+    def _test(self, condition: Condition) -> tuple[Test | None, bool]:
+        """A test that every member meeting the condition passes, and whether no others do."""
+        limits: list[tuple[Comparison, object]]
+        match condition:
+            case Has(path):
+                step, limits = _column(Attribute(path)), []
+            case Compare(what, comparison, operand):
+                step, limits = _column(what), [(comparison, operand)]
+            case Between(what, low, high):
+                step, limits = _column(what), [(">=", low), ("<=", high)]
+            case _:
+                return None, False
+        if not step:
+            return None, False
+        kind = self.links.relation(step).type
+        bounds: list[tuple[Comparison, Node]] = []
+        exact = True
+        for comparison, limit in limits:
+            bound = self._bound(kind, comparison, limit)
+            exact &= bound is not None
+            if bound is not None:
+                bounds.append((comparison, bound))
+            elif kind is ValueType.DATE and isinstance(limit, str | int | Period):
+                bounds += _years(comparison, limit)
+        return (Test(step.relation, tuple(bounds)) if bounds or exact else None), exact
+
+    def _bound(self, kind: ValueType, comparison: Comparison, limit: object) -> Node | None:
+        if kind is ValueType.NUMBER:
+            if isinstance(limit, Total) and (result := self.run(limit)).type is kind:
+                limit = next(iter(result.members), None)
+            return limit if is_number(limit) and abs(limit) < 2**63 else None
+        if comparison != "=":
+            return None
+        if kind is ValueType.THING and isinstance(limit, Things) and len(limit.ids) == 1:
+            return limit.ids[0]
+        return limit if kind is ValueType.BOOLEAN and isinstance(limit, bool) else None
+
+
+def _column(what: object) -> Step | None:
+    """The step of a measure that is one of a thing's own relations."""
+    if isinstance(what, Attribute) and len(what.path) == 1 and not what.path[0].inverse:
+        return what.path[0]
+    return None
+
+
+def _years(comparison: Comparison, limit: str | int | Period) -> list[tuple[Comparison, Node]]:
+    """Bounds on a date's text, widened to whole years so that partial dates pass too."""
+    covered = span(limit)
+    if not covered or not 0 < covered[0][0] <= covered[1][0] <= 9999:
+        return []
+    bounds: list[tuple[Comparison, Node]] = []
+    if comparison in ("=", ">", ">="):
+        bounds.append((">=", f"{covered[0][0]:04}"))
+    if comparison in ("=", "<", "<="):
+        last, rest = covered[1]
+        bounds.append(("<", f"{last:04}" if rest == "-01-01" else f"{last:04}~"))
+    return bounds
