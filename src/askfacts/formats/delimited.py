@@ -1,0 +1,140 @@
+"""CSV, TSV and other delimited text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from askfacts.facts import InputError
+from askfacts.formats.content import Table
+from askfacts.formats.grid import tables_in
+from askfacts.formats.headers import Row
+from askfacts.formats.limits import MAX_CELL, too_long
+from askfacts.formats.source import Source
+
+_SEPARATORS = "\t;|,，"  # the first wins a tie, for a comma is the likeliest inside a cell
+_SAMPLE_CHARACTERS = 2**17
+_SAMPLE_ROWS = 200
+_POOL_SIZE = 200_000
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?:\r\n?|\n)')  # Excel's own hint, which it hides
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_DECIMAL_COMMA = re.compile(r'(?:^|[;\t|"])-?[\d.]+,(?:\d{1,2}|\d{4,}) ?[%€]?(?:$|[;\t|"\r])', re.M)
+_DECIMAL_POINT = re.compile(r"(?:^|[;\t|])-?[\d,]+\.(?:\d{1,2}|\d{4,})(?:$|[;\t|\r])", re.M)
+
+
+def read_delimited(source: Source) -> list[Table]:
+    text = source.text()
+    if hint := _SEPARATOR_LINE.match(text):
+        separator, text = hint[1], text[hint.end() :]
+    elif found := find_separator(text, certain=source.suffix in (".csv", ".tsv", ".tab")):
+        separator = found
+    else:
+        raise InputError(
+            f"{source}: its lines do not split into the same columns; if it is a table, name it .csv"
+        )
+    rows, numbers = _read_rows(str(source), text, separator)
+    if not rows:
+        raise InputError(f"{source}: the file is empty; add a header and rows, or leave it out")
+    tables = tables_in(source.stem, rows, numbers)
+    for table in tables:
+        table.decimal = _decimal_mark(text[:_SAMPLE_CHARACTERS], separator)
+    return tables
+
+
+def find_separator(text: str, certain: bool) -> str | None:
+    """The separator that gives most lines the same number of cells.
+
+    Unless it is `certain` that the text is a table, nearly all lines must agree.
+    """
+    sample = text[:_SAMPLE_CHARACTERS]
+    scores = {separator: _agreement(sample, separator) for separator in _SEPARATORS}
+    best = max(_SEPARATORS, key=lambda separator: scores[separator])
+    if scores[best][0] >= (0.5 if certain else 0.75):
+        return best
+    if not certain:
+        return " " if _agreement(sample, " ")[0] == 1 else None
+    return best if best in sample.lstrip().partition("\n")[0] else ","
+
+
+def _agreement(sample: str, separator: str) -> tuple[float, int]:
+    """The share of rows that have the commonest width above one, and that width."""
+    quoting = csv.QUOTE_NONE if separator == "\t" and '"\t' not in sample else csv.QUOTE_MINIMAL
+    lines = io.StringIO(sample, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    with _cell_limit():
+        rows = [row for row in islice(reader, _SAMPLE_ROWS) if "".join(row).strip()]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths or (separator == " " and len(rows) < 3):
+        return 0, 0
+    width, count = widths.most_common(1)[0]
+    # A quote left inside a cell shows that the split was made in the wrong place.
+    torn = sum(any(cell.endswith('"') and cell.count('"') == 1 for cell in row) for row in rows)
+    return (count - torn / 2) / len(rows), width
+
+
+def _decimal_mark(sample: str, separator: str) -> str | None:
+    """What the file as a whole says of numbers like 1.250."""
+    if _DECIMAL_COMMA.search(sample):
+        return "either" if separator == "," or _DECIMAL_POINT.search(sample) else ","
+    return "either" if separator == ";" and not _DECIMAL_POINT.search(sample) else None
+
+
+@contextmanager
+def _cell_limit() -> Iterator[None]:
+    previous = csv.field_size_limit(MAX_CELL)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(previous)
+
+
+def _read_rows(where: str, text: str, separator: str) -> tuple[list[Row], list[int]]:
+    """Parse with standard quoting, or else in the one other way that writers of such files use."""
+    try:
+        rows, numbers, _ = _parse(where, text, delimiter=separator, strict=True)
+        # A tab-separated file may never quote, and a lone quote would then swallow whole rows.
+        if separator != "\t" or '"' not in text or not _swallowed(rows):
+            return rows, numbers
+    except InputError:
+        if separator != "\t":
+            escape = "\\" if '\\"' in text else None
+            rows, numbers, multiline = _parse(where, text, delimiter=separator, escapechar=escape)
+            if multiline and not escape:
+                raise
+            return rows, numbers
+    return _parse(where, text, delimiter=separator, quoting=csv.QUOTE_NONE)[:2]
+
+
+def _swallowed(rows: list[Row]) -> bool:
+    return any("\t" in str(cell) and "\n" in str(cell) for row in rows for cell in row)
+
+
+def _parse(where: str, text: str, **dialect: Any) -> tuple[list[Row], list[int], bool]:
+    """The rows that are not empty, their numbers, and whether any spans several lines."""
+    # The added line lets an unclosed quote on the last one show as a row of several lines.
+    lines = (line[0] for part in (text, "\n") for line in _LINE.finditer(part))
+    reader = csv.reader(lines, skipinitialspace=True, **dialect)
+    rows: list[Row] = []
+    numbers: list[int] = []
+    pool: dict[str, str] = {}  # equal cells share one string
+    number = line = 0
+    try:
+        with _cell_limit():
+            for number, row in enumerate(reader, 1):
+                line = reader.line_num
+                if row and (row[0].strip() or "".join(row).strip()):
+                    rows.append(tuple(map(pool.setdefault, row, row)))
+                    numbers.append(number)
+                if len(pool) > _POOL_SIZE:
+                    pool.clear()
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise too_long(f"{where} line {line + 1}") from None
+        raise InputError(
+            f'{where} line {line + 1}: a quote is not closed properly; write a " inside a cell as ""'
+        ) from None
+    return rows, numbers, line > number

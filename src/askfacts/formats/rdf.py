@@ -1,0 +1,113 @@
+"""RDF: Turtle, TriG, N-Triples, N-Quads, RDF/XML and JSON-LD. Named graphs are merged."""
+
+import json
+import re
+from typing import Any
+
+import pyoxigraph as ox
+
+from askfacts.facts import InputError
+from askfacts.formats.content import Graph, Literal, Triple
+from askfacts.formats.limits import MAX_CELL, MAX_DEPTH, too_deep, too_long
+from askfacts.formats.markup import xml_text
+from askfacts.formats.source import Source
+
+_TEXT_FORMATS = {
+    ".ttl": ox.RdfFormat.TURTLE,
+    ".trig": ox.RdfFormat.TRIG,
+    ".nt": ox.RdfFormat.N_TRIPLES,
+    ".nq": ox.RdfFormat.N_QUADS,
+}
+_PLAIN = "http://www.w3.org/2001/XMLSchema#string"
+_SCHEMA_ORG = re.compile(r"https?://schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?")
+# All that schema.org's context says which matters here, so that it need not be fetched.
+_SCHEMA_ORG_CONTEXT = {"@vocab": "http://schema.org/", "id": "@id", "type": "@type"}
+# Quoted-triple brackets, and the strings, IRIs and comments in which they do not count.
+_QUOTING = re.compile(
+    r"""<<|>>|<[^<>\s]*+>|#.*|(\"\"\"|'''|"|')(?:\\[\s\S]|(?!\1)[^\\])*+(?:\1|\\?\Z)|\\."""
+)
+
+
+def read_rdf(source: Source) -> list[Graph]:
+    text = source.text()
+    if text.count("<<") > MAX_DEPTH:
+        _check_quoting(source, text)
+    return [_parse(source, text, _TEXT_FORMATS.get(source.suffix, ox.RdfFormat.TURTLE))]
+
+
+def read_rdf_xml(source: Source) -> list[Graph]:
+    return [_parse(source, xml_text(source), ox.RdfFormat.RDF_XML)]
+
+
+def read_json_ld(source: Source, document: Any) -> list[Graph]:
+    _localise_contexts(source, document, 1)
+    return [_parse(source, json.dumps(document), ox.RdfFormat.JSON_LD)]
+
+
+def _check_quoting(source: Source, text: str) -> None:
+    """Triples quoted within triples are built recursively, and would overflow the stack."""
+    depth = 0
+    for token in _QUOTING.finditer(text):
+        depth += (token[0] == "<<") - (token[0] == ">>")
+        if depth > MAX_DEPTH:
+            line = text.count("\n", 0, token.start()) + 1
+            raise too_deep(f"{source} line {line}")
+
+
+def _localise_contexts(source: Source, node: Any, depth: int) -> None:
+    if not isinstance(node, dict | list):
+        return
+    if depth > MAX_DEPTH:
+        raise too_deep(str(source))
+    if isinstance(node, dict) and "@context" in node:
+        contexts = node["@context"] if isinstance(node["@context"], list) else [node["@context"]]
+        for context in contexts:
+            if isinstance(context, str) and not _SCHEMA_ORG.fullmatch(context):
+                raise InputError(
+                    f"{source}: its context is at {context[:200]!r}, which is never fetched; "
+                    'put that context\'s content in "@context"'
+                )
+        node["@context"] = [_SCHEMA_ORG_CONTEXT if isinstance(c, str) else c for c in contexts]
+    for child in node.values() if isinstance(node, dict) else node:
+        _localise_contexts(source, child, depth + 1)
+
+
+def _parse(source: Source, text: str, syntax: ox.RdfFormat) -> Graph:
+    graph = Graph([], rdf=True)
+    names: dict[object, str] = {}  # equal terms share one string
+
+    def name_of(term: Any) -> str:
+        if (name := names.get(term)) is None:
+            # The parser names anonymous nodes at random; one file must always read the same.
+            blank = isinstance(term, ox.BlankNode)
+            name = names[term] = f"_:b{len(names)}" if blank else term.value
+        return name
+
+    quoted = 0
+    try:
+        for quad in ox.parse(text, syntax, base_iri=source.path.resolve().as_uri()):
+            term = quad.object
+            end: str | Literal
+            if isinstance(term, ox.Literal):
+                language = term.language
+                datatype = None if language else name_of(term.datatype)
+                end = Literal(term.value, None if datatype == _PLAIN else datatype, language)
+                if len(end.text) > MAX_CELL:
+                    raise too_long(f"{source}, at {quad.subject}")
+            elif isinstance(term, ox.Triple):
+                quoted += 1
+                continue
+            else:
+                end = name_of(term)
+            graph.triples.append(Triple(name_of(quad.subject), name_of(quad.predicate), end))
+    except SyntaxError as error:
+        # JSON-LD was parsed from a rewritten copy, whose positions are not the file's.
+        placed = error.lineno and syntax != ox.RdfFormat.JSON_LD
+        place = f" line {error.lineno}, column {error.offset}" if placed else ""
+        cause = " ".join(re.sub(r"^Parser error [^:]*: ", "", error.msg).split())[:200]
+        raise InputError(f"{source}{place}: {cause}; correct the {syntax.name} there") from None
+    except MemoryError:  # how the parser reports a token that outgrows its buffer
+        raise too_long(str(source)) from None
+    if quoted:
+        graph.skipped.append((None, f"{quoted} statements about quoted triples"))
+    return graph

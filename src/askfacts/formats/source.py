@@ -1,0 +1,90 @@
+"""A file's bytes and text, decompressed and decoded."""
+
+import codecs
+import gzip
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from askfacts.facts import InputError
+from askfacts.formats.limits import check_expanded
+
+# Unrestricted, the detector takes a short Windows-1252 file for one of its many cousins.
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
+_GZIP_MAGIC = b"\x1f\x8b"
+_CHUNK = 2**22
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    path: Path
+    encoding: str | None = None
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @property
+    def _unzipped(self) -> Path:
+        return self.path.with_suffix("") if self.path.suffix.lower() == ".gz" else self.path
+
+    @property
+    def stem(self) -> str:
+        return self._unzipped.stem
+
+    @property
+    def suffix(self) -> str:
+        return self._unzipped.suffix.lower()
+
+    @property
+    def gzipped(self) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(2) == _GZIP_MAGIC
+
+    def bytes(self, limit: int = -1) -> bytes:
+        """The content, or its first `limit` bytes."""
+        if not self.gzipped:
+            with self.path.open("rb") as file:
+                return file.read(limit)
+        try:
+            with gzip.open(self.path) as stream:
+                if limit < 0:
+                    # Measure first, so that a bomb is never held in memory.
+                    packed = self.path.stat().st_size
+                    while stream.read(_CHUNK):
+                        check_expanded(str(self), stream.tell(), packed)
+                    stream.rewind()
+                return stream.read(limit)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{self}: damaged gzip file ({error}); get a fresh copy") from None
+
+    def text(self, declared: str | None = None) -> str:
+        """The decoded content. `declared` is the encoding that the file itself states."""
+        data = self.bytes()
+        encoding = self.encoding or declared or detect_encoding(data)
+        if encoding is None:
+            raise InputError(f"{self}: not text in a known encoding; name one with --encoding")
+        try:
+            return data.decode(encoding).removeprefix("\ufeff")
+        except LookupError:
+            raise InputError(
+                f'{self}: no encoding is called "{encoding}"; try utf-8, gb18030, big5 or cp1252'
+            ) from None
+        except UnicodeError as error:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InputError(
+                f"{self} line {line}: not {encoding} text; name its encoding with --encoding"
+            ) from None
+
+
+def detect_encoding(data: bytes) -> str | None:
+    """UTF-8 if the bytes are valid in it, which is proof; otherwise the detector's best guess."""
+    try:
+        if b"\0" not in data[:4]:
+            codecs.utf_8_decode(data)
+            return "utf-8"
+    except UnicodeDecodeError:
+        pass
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    return best.encoding if best else None

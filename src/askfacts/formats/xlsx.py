@@ -1,0 +1,112 @@
+"""Excel workbooks. A formula gives the value that was saved with it."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import openpyxl
+from openpyxl.utils import range_boundaries
+
+from askfacts.facts import InputError
+from askfacts.formats.content import Cell, Table
+from askfacts.formats.grid import tables_in
+from askfacts.formats.headers import Row, text_of
+from askfacts.formats.limits import check_cell_count, check_cells, check_expanded
+from askfacts.formats.records import scalar
+from askfacts.formats.source import Source
+from askfacts.formats.words import WORDS
+
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_UNSAVED_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_LAST_ROW = 2**20  # Excel's own limit
+
+
+def read_xlsx(source: Source) -> list[Table]:
+    data = source.bytes()
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
+            expanded = sum(member.file_size for member in archive.infolist())
+            check_expanded(str(source), expanded, source.path.stat().st_size)
+            warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+            book = openpyxl.load_workbook(
+                io.BytesIO(data), read_only=True, data_only=True, keep_links=False
+            )
+            with closing(book):
+                grids = [(s.title, *_read_sheet(source, s, archive)) for s in book.worksheets]
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook fails in whichever layer meets the damage
+        raise InputError(
+            f"{source}: not a readable workbook ({' '.join(str(error).split())[:100]}); "
+            "save it again as .xlsx, with no password"
+        ) from None
+    tables = []
+    for title, rows, numbers, unsaved in grids:
+        unnamed = WORDS.pattern("default_sheet").fullmatch(title.lower())
+        found = tables_in(source.stem if unnamed and not tables else title, rows, numbers, title)
+        if found and unsaved:
+            reason = f"{unsaved} formulas have no saved value; open and save the workbook"
+            found[0].skipped.append((None, reason))
+        tables += found
+    if not tables:
+        raise InputError(f"{source}: every sheet is empty; add rows, or leave it out")
+    return tables
+
+
+def _read_sheet(
+    source: Source, sheet: Any, archive: zipfile.ZipFile
+) -> tuple[list[Row], list[int], int]:
+    """The rows that are not empty, their numbers, and how many formulas lack a value."""
+    where = f"{source} sheet {sheet.title}"
+    sheet.reset_dimensions()  # some writers state a wrong size, and the rest would be lost
+    grid: dict[int, list[Cell]] = {}
+    width = 0
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        if number > _LAST_ROW:
+            raise InputError(f"{where}: has more rows than Excel allows; save it as CSV")
+        row: list[Cell] = [None if cell.value is None else _shown(cell) for cell in cells]
+        while row and not text_of(row[-1]):
+            row.pop()
+        if row:
+            check_cells(where, [row], [number])
+            grid[number] = row
+            width = max(width, len(row))
+            check_cell_count(where, width * len(grid))
+    # The streaming reader skips merged ranges and formulas, so they are found in the sheet's XML.
+    xml = archive.read(sheet._worksheet_path)
+    for column, top, bottom in _merged_down(xml):
+        first = grid.get(top, [])
+        for number in range(top + 1, bottom + 1) if column < len(first) else ():
+            if (below := grid.get(number)) is None:
+                break
+            below.extend([None] * (column + 1 - len(below)))
+            below[column] = first[column]
+    rows: list[Row] = [row + [None] * (width - len(row)) for row in grid.values()]
+    return rows, list(grid), len(_UNSAVED_FORMULA.findall(xml))
+
+
+def _merged_down(xml: bytes) -> Iterator[tuple[int, int, int]]:
+    """(column index, first row, last row) of each cell that spans several rows."""
+    for found in _MERGED.finditer(xml):
+        left, top, right, bottom = range_boundaries(found[1].decode())
+        if left == right:
+            yield left - 1, top, bottom
+
+
+def _shown(cell: Any) -> Cell:
+    """The value, or its text where the cell's format changes what the user sees it to be."""
+    value = cell.value
+    if type(value) not in (int, float):
+        return scalar(value)
+    if isinstance(value, float):
+        value = float(f"{value:.15g}")  # Excel's own precision: 0.1 + 0.2 is 0.3
+    style = cell.number_format
+    if re.search(r"[0#] ?%", style):
+        return f"{value * 100:.13g}%"
+    if re.fullmatch("00+", style) and value == int(value):
+        return f"{int(value):0{len(style)}d}"
+    return int(value) if value == int(value) and abs(value) < 2**53 else float(value)
