@@ -121,7 +121,7 @@ class Question:
             if token.kind != "han" and end < len(tokens) and tokens[end].norm in _SIGNS:
                 # `name_words` decides whether the sign belongs to the word, as in "C++".
                 signed = name_words(normalise(text_of(tokens[at : at + 4])))[0]
-                if signed.rstrip(_SIGNS) == norm and (len(norm) <= 2 or signed[-1] != "-"):
+                if signed.rstrip(_SIGNS) == norm:
                     norm, end = signed, end + len(signed) - len(norm)
             if token.kind == "number" and at and tokens[at - 1].norm == "-":
                 lead = normalise(text_of(tokens[max(at - 2, 0) : at + 1]))

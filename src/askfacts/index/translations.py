@@ -64,7 +64,7 @@ def groups_of(key: str, codes: bool = True) -> set[str]:
 def translations(question: Question, spans: Sequence[tuple[Span, str]]) -> list[Translation]:
     found = []
     for span, key in spans:
-        meanings = _equivalents().get(key) or _equivalents().get(_singular(key), ())
+        meanings = _equivalents().get(key) or _equivalents().get(_singular(key), [])
         for source, spellings in meanings:
             if _is_meant(question, span, source):
                 found += [Translation(span, source, each) for each in spellings if each.key != key]

@@ -31,8 +31,11 @@ def numerals_at(text: str, at: int) -> Iterator[tuple[int, Decimal, bool]]:
             yield found.end(), value * scales[found["scale"]], False
     if found := _pattern("english").match(text, at):
         yield from _english(found[0], at)
-    if (found := _pattern("chinese").match(text, at)) and (han := _chinese(found[0])) is not None:
-        yield found.end(), han, False
+    if found := _pattern("chinese").match(text, at):
+        # 三四个 is "three or four", and no thirty-four.
+        numeral = found[0][0] if _is_rough_pair(found[0]) else found[0]
+        if (han := _chinese(numeral)) is not None:
+            yield at + len(numeral), han, False
     if found := _pattern("amount").match(text, at):
         yield found.end(), Decimal(str(word_table("amounts")[found[0]])), False
 
@@ -142,12 +145,15 @@ def _english(words: str, at: int) -> Iterator[tuple[int, Decimal, bool]]:
         yield reading
 
 
+def _is_rough_pair(numeral: str) -> bool:
+    digits = [language("zh")["digits"].get(char, 0) for char in numeral]
+    return len(digits) == 2 and 0 < digits[0] == digits[1] - 1 < 7
+
+
 def _chinese(numeral: str) -> Decimal | None:
     digits, scales = language("zh")["digits"], _han_scales()
     if scales.get(numeral[0], 0) > 10 and (len(numeral) == 1 or numeral[1] not in scales):
         return None  # 万 and 百 alone begin names and words, as in 百度
-    if len(numeral) == 2 and digits.get(numeral[0], -2) + 1 == digits.get(numeral[1]) < 6:
-        return None  # 三四 is "three or four"
     numeral = numeral.replace(",", "").translate(
         {ord(char): str(value) for char, value in digits.items()}
         | {ord(point): "." for point in language("zh")["decimal_words"].split()}
@@ -169,7 +175,7 @@ def _chinese(numeral: str) -> Decimal | None:
             else:
                 section += (number or 1) * scale
         elif scale > largest:
-            total, section = ((total + section + number) or 1) * scale, Decimal(0)
+            total, section = ((total + section + number) or Decimal(1)) * scale, Decimal(0)
             largest = scale
         else:
             total, section = total + (section + number) * scale, Decimal(0)
