@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from askfacts.facts import Node, Period, Step, ValueType
+from askfacts.index import keys_of
 from askfacts.plans.algebra import (
     All,
     Attribute,
@@ -24,6 +25,8 @@ from askfacts.plans.links import Links
 from askfacts.plans.results import Result
 from askfacts.plans.scalars import is_number, span, tidy
 from askfacts.store.interface import Test
+
+_MOST_NAMES = 1000
 
 
 class Selection(NamedTuple):
@@ -71,11 +74,14 @@ class Pushdown:
         if plan.function in ("count", "distinct"):
             return None
         pairs, added, low, high = store.totals(selection.kind, selection.tests, step.relation)
-        # Past 2**53 a float no longer holds every whole number.
-        if not (is_number(low) and is_number(high)) or added is None or abs(added) >= 2**53:
+        if not (is_number(low) and is_number(high)) or added is None:
             return None
-        added = tidy(added, max(abs(low), abs(high)))
-        return {"sum": added, "mean": tidy(added / pairs), "min": low, "max": high}[plan.function]
+        if plan.function in ("min", "max"):
+            return low if plan.function == "min" else high
+        # An engine's running sum is exact only for whole numbers that a float can hold.
+        if any(n % 1 for n in (added, low, high)) or pairs * max(-low, high) >= 2**53:
+            return None
+        return int(added) if plan.function == "sum" else tidy(added / pairs)
 
     def extreme(self, plan: Top) -> list[Node] | None:
         """The members with the highest or lowest number, if the store can find them."""
@@ -106,7 +112,7 @@ class Pushdown:
         bounds: list[tuple[Comparison, Node]] = []
         exact = True
         for comparison, limit in limits:
-            bound = self._bound(kind, comparison, limit)
+            bound = self._bound(step, comparison, limit)
             exact &= bound is not None
             if bound is not None:
                 bounds.append((comparison, bound))
@@ -114,7 +120,8 @@ class Pushdown:
                 bounds += _years(comparison, limit)
         return (Test(step.relation, tuple(bounds)) if bounds or exact else None), exact
 
-    def _bound(self, kind: ValueType, comparison: Comparison, limit: object) -> Node | None:
+    def _bound(self, step: Step, comparison: Comparison, limit: object) -> Node | None:
+        kind = self.links.relation(step).type
         if kind is ValueType.NUMBER:
             if isinstance(limit, Total) and (result := self.run(limit)).type is kind:
                 limit = next(iter(result.members), None)
@@ -123,7 +130,20 @@ class Pushdown:
             return None
         if kind is ValueType.THING and isinstance(limit, Things) and len(limit.ids) == 1:
             return limit.ids[0]
+        if kind is ValueType.TEXT and isinstance(limit, str):
+            return self._only_spelling(step, limit)
         return limit if kind is ValueType.BOOLEAN and isinstance(limit, bool) else None
+
+    def _only_spelling(self, step: Step, text: str) -> str | None:
+        """The stored form of a text, if it has just one: a store's test minds letter case."""
+        filed = self.links.store.lookup(keys_of(text)[:1], _MOST_NAMES)
+        names = [name for found in filed.values() for name in found]
+        spellings = {
+            name.text
+            for name in names
+            if name.relation == step.relation and name.text.casefold() == text.casefold()
+        }
+        return spellings.pop() if len(spellings) == 1 and len(names) < _MOST_NAMES else None
 
 
 def _column(what: object) -> Step | None:
