@@ -26,6 +26,8 @@ class Found:
     coded: list[tuple[Candidate, str]]  # each holds only in a column of that closed class
     named: set[int]  # the words of the question that a whole name accounts for
     in_schema: set[int]  # those that a kind or relation has in its label
+    everyday: set[int]  # those that are common words, typed with no capital
+    proper: set[int]  # those typed with a capital, or commonly written with one
 
 
 def find_candidates(store: FactReader, question: Question, encoder: Encoder | None) -> Found:
@@ -56,17 +58,15 @@ def find_candidates(store: FactReader, question: Question, encoder: Encoder | No
     correct = {at for each in translated if not each.source.code for at in range(*each.span)}
     known = named | in_schema | {at for at, keys in parts.items() if any(k in filed for k in keys)}
     pools = {at: _uncrowded(keys, filed) for at, keys in parts.items()}
-    suspects = [
-        at
-        for at in range(len(question.words))
-        if at not in known and at not in correct and _may_be_typo(question, at, encoder)
-    ]
+    everyday, proper = _word_classes(question, encoder)
+    settled = known | correct | everyday
+    suspects = [at for at in parts if at not in settled and _may_be_typo(question, at)]
     for at, names in _corrected(store, question, suspects).items():
         pools[at] += names
     candidates += near.NearMatcher(question, correct, known).matches(pools)
     if encoder is not None:
         candidates += matches_by_meaning(store, question, encoder, named)
-    return Found(candidates, coded, named, in_schema)
+    return Found(candidates, coded, named, in_schema, everyday, proper)
 
 
 def _uncrowded(keys: list[str], filed: Mapping[str, list[Name]]) -> list[Name]:
@@ -76,13 +76,26 @@ def _uncrowded(keys: list[str], filed: Mapping[str, list[Name]]) -> list[Name]:
     return [] if crowded else [name for names in lists if len(names) < _CROWDED for name in names]
 
 
-def _may_be_typo(question: Question, at: int, encoder: Encoder | None) -> bool:
-    norm, span = question.norms[at], Span(at, at + 1)
-    if not near.SHORTEST_TYPO <= len(norm) <= _LONGEST_TYPO or not norm.isascii():
-        return False
-    if is_numeral(norm) or question.is_empty(span):
-        return False
-    return encoder is None or (at > 0 and question.is_capitalised(at)) or not encoder.knows(norm)
+def _word_classes(question: Question, encoder: Encoder | None) -> tuple[set[int], set[int]]:
+    """The everyday words and the proper nouns. The encoder's pieces serve as a dictionary."""
+    everyday, proper = set(), set()
+    for at, word in enumerate(question.words):
+        if word.han or word.function:
+            continue
+        is_common = encoder is not None and encoder.knows(word.norm)
+        if question.is_capitalised(at) and (at > 0 or not is_common):
+            proper.add(at)
+        elif is_common:
+            everyday.add(at)
+        elif encoder is not None and encoder.knows(word.norm.title()):
+            proper.add(at)
+    return everyday, proper
+
+
+def _may_be_typo(question: Question, at: int) -> bool:
+    norm = question.norms[at]
+    is_long = near.SHORTEST_TYPO <= len(norm) <= _LONGEST_TYPO and norm.isascii()
+    return is_long and not is_numeral(norm) and not question.is_empty(Span(at, at + 1))
 
 
 def _corrected(store: FactReader, question: Question, suspects: list[int]) -> dict[int, list[Name]]:

@@ -6,7 +6,9 @@ a word whose nearest category stands well clear of every other and of the schema
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import accumulate, groupby
+from typing import TYPE_CHECKING
 
 from askfacts.facts import Name, Step, ValueType
 from askfacts.index.question import Candidate, Question, Span
@@ -15,14 +17,17 @@ from askfacts.index.vocabulary import Vocabulary, vocabulary_of
 from askfacts.store.interface import FactReader
 from askfacts.text import Encoder, normalise
 
-_LEAST_COSINE = 0.8
-_LEAST_MARGIN = 0.08
+if TYPE_CHECKING:
+    from askfacts.text.encoder import Vectors
+
+# The least cosine and the least lead over the runner-up; either pair will do.
+_BARS = ((0.85, 0.08), (0.8, 0.2))
 _MOST_MEMBERS = 30  # of one relation or kind
 _MOST_TEXTS = 400  # in all, and of labels: encoding takes about 2 ms for each
 _MOST_ROWS = 20_000  # read to find one relation's values
 _MOST_WORDS = 3
-_LONGEST_SPAN = 6  # characters
-_MOST_SPANS = 24
+_LONGEST_SPAN = 5  # characters
+_MOST_SPANS = 16
 # Classes that the table of equivalents covers, and the encoder confuses within.
 _TABLED = {"country", "continent", "state", "city", "language", "weekday", "month"}
 
@@ -55,17 +60,23 @@ def matches_by_meaning(
     categories = vocabulary.categories
     if not categories.names:
         return
-    cosines = encoder.encode(list(spans.values())) @ categories.vectors.T  # (spans, texts)
+    cosines = (categories.vectors @ _vector(encoder, text) for text in spans.values())
     found: dict[int, tuple[float, Span]] = {}  # for each category, its best span
     for span, row in zip(spans, cosines, strict=True):
         nearest, *others = row.argsort()[::-1][:2]
         cosine = float(row[nearest])
-        clear = all(cosine - row[other] >= _LEAST_MARGIN for other in others)
-        if nearest < len(categories.names) and cosine >= _LEAST_COSINE and clear:
+        lead = cosine - max(row[others], default=0.0)
+        clear = any(cosine >= least and lead >= margin for least, margin in _BARS)
+        if clear and nearest < len(categories.names):
             found[nearest] = max(found.get(nearest, (0.0, span)), (cosine, span))
     for nearest, (cosine, span) in found.items():
         for name in categories.names[nearest]:
             yield Candidate(span, name, "translated", min(cosine, 1.0))
+
+
+@lru_cache(maxsize=1 << 14)
+def _vector(encoder: Encoder, text: str) -> "Vectors":
+    return encoder.encode([text]).ravel()
 
 
 def _chinese_words(question: Question, encoder: Encoder, taken: Collection[int]) -> dict[Span, str]:

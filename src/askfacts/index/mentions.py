@@ -75,7 +75,7 @@ def find_mentions(
 
     slots = _best_of_each(candidates, things)
     scored = [
-        (slot, _mention(question, found, slot, members))
+        (slot, _mention(question, found, slot, members, _is_overshadowed(slot, slots, schema)))
         for slot, members in slots.items()
         if not _is_redundant(slot, slots, schema)
     ]
@@ -152,7 +152,20 @@ def _is_redundant(slot: _Slot, slots: Mapping[_Slot, list[Candidate]], schema: S
     )
 
 
-def _mention(question: Question, found: Found, slot: _Slot, members: list[Candidate]) -> Mention:
+def _is_overshadowed(slot: _Slot, slots: Mapping[_Slot, list[Candidate]], schema: Schema) -> bool:
+    """Whether the span is the whole name of something else. A given name is not something else."""
+    naming = () if slot.kind is None else schema.kinds[slot.kind].names
+    whole = [
+        other.relation
+        for other, members in slots.items()
+        if other.span == slot.span and members[0].match == "exact"
+    ]
+    return bool(whole) and set(naming).isdisjoint(whole)
+
+
+def _mention(
+    question: Question, found: Found, slot: _Slot, members: list[Candidate], overshadowed: bool
+) -> Mention:
     best = members[0]
     score = best.score * _trust_in_edges(question, found, best)
     if best.match in _NEAR:
@@ -161,6 +174,10 @@ def _mention(question: Question, found: Found, slot: _Slot, members: list[Candid
         content = {at for at in range(*slot.span) if not question.words[at].function}
         if content <= found.in_schema:
             score *= 0.5  # "city" is more likely the column than Kansas City
+        elif len(content) == 1 and content <= found.everyday and slot.kind is not None:
+            score *= 0.75
+        if overshadowed:
+            score *= 0.8
     things = sorted({each.name.thing for each in members if each.name.thing is not None})
     values = () if things else tuple(dict.fromkeys(each.name.text for each in members))
     start, end = question.token_span(slot.span)
@@ -198,11 +215,13 @@ def _trust_in_edges(question: Question, found: Found, candidate: Candidate) -> f
             trust *= 0.7 if is_sequel and not is_numeral(question.norms[inner]) else 1.0
         elif norm in word_set("honorifics") or is_numeral(question.norms[inner]):
             continue
-        elif question.is_capitalised(at) and question.is_capitalised(inner):
+        elif at in found.proper and question.is_capitalised(at) == question.is_capitalised(inner):
+            # A capital typed inside the question is the surest sign.
+            is_plain = at > 0 and question.is_capitalised(at)
             if near:
-                trust *= 0.8 if at == 0 and at not in found.named else 0.45
-            elif at not in found.named and at > 0:
-                trust *= 0.7
+                trust *= 0.45 if is_plain else 0.6
+            elif at not in found.named and inner in found.proper:
+                trust *= 0.7 if is_plain else 0.85
     return trust
 
 

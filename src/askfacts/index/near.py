@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from askfacts.facts import Name
 from askfacts.index.keys import PART, is_han, name_words, short_forms
 from askfacts.index.question import Candidate, Match, Question, Span, is_numeral, spelled_out
-from askfacts.text import is_function_word, normalise
+from askfacts.text import is_function_word, normalise, stem
 from askfacts.text.language import language
 from askfacts.text.words import other_numbers
 
@@ -93,6 +93,8 @@ class NearMatcher:
                     here += step
                     continue
                 word = next((each for each in unused if each in self._forms[here]), None)
+                if word is None and taken:
+                    word = next((each for each in unused if self._is_clipped(here, each)), None)
                 if word is None and typo is None:
                     word = next((each for each in unused if self._is_typo(here, each)), None)
                     typo = None if word is None else here
@@ -123,6 +125,14 @@ class NearMatcher:
         trust = self._trust_in_typo(typo, taken[typo], alone=len(content) == 1, whole=not left)
         return _Fit(span, "typo", score * trust) if trust else None
 
+    def _is_clipped(self, at: int, word: str) -> bool:
+        """Whether the word is typed cut short, as in "sales rep" and "Chris Lund"."""
+        typed = self._question.words[at]
+        is_start = word.startswith(typed.norm) and 3 <= len(typed.norm) < len(word) - 1
+        return is_start and not (
+            is_numeral(typed.norm) or self._question.is_empty(Span(at, at + 1))
+        )
+
     def _is_typo(self, at: int, word: str) -> bool:
         typed = self._question.words[at]
         return (
@@ -139,6 +149,8 @@ class NearMatcher:
         if alone and (short or at in self._known or (not whole and len(word) <= SHORTEST_TYPO)):
             return 0.0
         trust = 0.85 if alone else 0.95
+        if alone and not whole and stem(typed) == stem(word):
+            trust *= 0.6  # "manages" is another word than "manager", and no slip
         if short or at in self._known:
             trust *= 0.7  # "Mark Hill" may well not be "Mary Hill"
         return trust if typed[0] == word[0] or swapped else trust * 0.8

@@ -13,6 +13,7 @@ Match: TypeAlias = Literal["exact", "alias", "key", "inflected", "partial", "typ
 
 _MOST_WORDS = 40  # in one name; a CJK character is a word
 _SIGNS = "+#-"
+_LONGEST_SIGN = 8
 _ROMAN = re.compile(r"(?=.)x{0,3}(?:ix|iv|v?i{0,3})")
 
 
@@ -80,9 +81,11 @@ class Question:
     def is_empty(self, span: Span) -> bool:
         """Whether the span is only function words, or words as common."""
         words = self.words[slice(*span)]
-        if words[0].han and is_function_word("".join(word.norm for word in words)):
+        common = word_set("common_words")
+        joined = "".join(word.norm for word in words)
+        if words[0].han and (is_function_word(joined) or joined in common):
             return True
-        return all(word.function or word.norm in word_set("common_words") for word in words)
+        return all(word.function or word.norm in common for word in words)
 
     def is_possessive(self, at: int) -> bool:
         return at < len(self.words) and self.tokens[self.words[at].start].norm == "'s"
@@ -118,9 +121,10 @@ class Question:
             norm, start, end = "".join(name_words(token.norm)), at, at + 1
             if not norm:
                 continue
-            if token.kind != "han" and end < len(tokens) and tokens[end].norm in _SIGNS:
+            following = tokens[end].norm if end < len(tokens) else " "
+            if token.kind != "han" and following in _SIGNS and token.norm + following != "'s-":
                 # `name_words` decides whether the sign belongs to the word, as in "C++".
-                signed = name_words(normalise(text_of(tokens[at : at + 4])))[0]
+                signed = name_words(normalise(text_of(tokens[at : at + _LONGEST_SIGN + 2])))[0]
                 if signed.rstrip(_SIGNS) == norm:
                     norm, end = signed, end + len(signed) - len(norm)
             if token.kind == "number" and at and tokens[at - 1].norm == "-":
