@@ -32,7 +32,7 @@ class Table:
     # A property graph's nodes share one space of keys. Its edges have two links, from and to.
     role: str = "rows"  # or "nodes" or "edges"
     skipped: list[tuple[int | None, str]] = field(default_factory=list)  # (row, reason)
-    # The decimal mark that the file as a whole shows: "," or, if it may be that, "either".
+    # The decimal mark that the file as a whole shows: ".", ",", or "either" if in doubt.
     decimal: str | None = None
 
 

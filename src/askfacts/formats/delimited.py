@@ -22,8 +22,6 @@ _SAMPLE_ROWS = 200
 _POOL_SIZE = 200_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?:\r\n?|\n)')  # Excel's own hint, which it hides
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_DECIMAL_COMMA = re.compile(r'(?:^|[;\t|"])-?[\d.]+,(?:\d{1,2}|\d{4,}) ?[%€]?(?:$|[;\t|"\r])', re.M)
-_DECIMAL_POINT = re.compile(r"(?:^|[;\t|])-?[\d,]+\.(?:\d{1,2}|\d{4,})(?:$|[;\t|\r])", re.M)
 
 
 def read_delimited(source: Source) -> list[Table]:
@@ -34,14 +32,16 @@ def read_delimited(source: Source) -> list[Table]:
         separator = found
     else:
         raise InputError(
-            f"{source}: its lines do not split into the same columns; if it is a table, name it .csv"
+            f"{source}: its lines do not split into columns; if it is a table, name it .csv"
         )
     rows, numbers = _read_rows(str(source), text, separator)
     if not rows:
         raise InputError(f"{source}: the file is empty; add a header and rows, or leave it out")
     tables = tables_in(source.stem, rows, numbers)
     for table in tables:
-        table.decimal = _decimal_mark(text[:_SAMPLE_CHARACTERS], separator)
+        # Semicolons hint at decimal commas; between commas, "1,5" may as well be a list.
+        if (separator, table.decimal) in ((";", None), (",", ",")):
+            table.decimal = "either"
     return tables
 
 
@@ -74,13 +74,6 @@ def _agreement(sample: str, separator: str) -> tuple[float, int]:
     # A quote left inside a cell shows that the split was made in the wrong place.
     torn = sum(any(cell.endswith('"') and cell.count('"') == 1 for cell in row) for row in rows)
     return (count - torn / 2) / len(rows), width
-
-
-def _decimal_mark(sample: str, separator: str) -> str | None:
-    """What the file as a whole says of numbers like 1.250."""
-    if _DECIMAL_COMMA.search(sample):
-        return "either" if separator == "," or _DECIMAL_POINT.search(sample) else ","
-    return "either" if separator == ";" and not _DECIMAL_POINT.search(sample) else None
 
 
 @contextmanager
@@ -135,6 +128,6 @@ def _parse(where: str, text: str, **dialect: Any) -> tuple[list[Row], list[int],
         if "field limit" in str(error):
             raise too_long(f"{where} line {line + 1}") from None
         raise InputError(
-            f'{where} line {line + 1}: a quote is not closed properly; write a " inside a cell as ""'
+            f'{where} line {line + 1}: a quote is not closed; write a " inside a cell as ""'
         ) from None
     return rows, numbers, line > number

@@ -54,7 +54,7 @@ def from_object(data: Any, name: str) -> list[Content]:
 
 
 def walk(paths: Iterable[Path | str]) -> tuple[list[Path], list[tuple[Path, str]]]:
-    """The files to read, and those skipped with the reason. A file named outright is not skipped."""
+    """The files to read, and the files in folders that are skipped, each with the reason."""
     files: dict[Path, Path] = {}
     skipped: list[tuple[Path, str]] = []
     for path in (Path(given).expanduser() for given in paths):

@@ -9,6 +9,7 @@ from askfacts.formats.content import Cell, Table
 from askfacts.formats.headers import (
     Row,
     column_of,
+    has_header_word,
     is_header,
     shape_of,
     text_of,
@@ -22,7 +23,11 @@ from askfacts.formats.words import WORDS
 _MARGIN = 30  # rows above or below a table that may be titles or notes
 _SAMPLE = 500  # rows that show what a column holds
 _MOST_TABLES = 50  # in one grid
-_RULE = re.compile(r"[-=_+:| ]{3,}")
+_RULE = re.compile(r"[-=_+:| ]{3,}|```\w*")
+_DECIMAL_MARKS = {
+    ",": re.compile(r"[-(]?(?:€ ?)?\d[\d. ]*,(?:\d{1,2}|\d{4,})\)? ?[%€]?"),
+    ".": re.compile(r"[-(]?[$£]?\d[\d, ]*\.(?:\d{1,2}|\d{4,})\)? ?%?"),
+}
 _UNIT = re.compile(r"[(\[（]?([^\d()\[\]（）][^()\[\]（）]{0,11})[)\]）]?")
 
 
@@ -96,6 +101,8 @@ def _find_top(rows: list[Row], numbers: list[int]) -> tuple[int, bool]:
     if triple_columns([text_of(cell) for cell in rows[top]]):
         return top, True
     body = rows[top + 1 : _SAMPLE]
+    if len(body) > 2 and _is_title(rows[top], body[0], body[1:]):
+        return top + 1, True
     if is_header(rows[top], body):
         # Among text alone, a full row under a header with one blank cell passes for the header.
         above = rows[top - 1] if top and numbers[top - 1] + 1 == numbers[top] else ()
@@ -108,6 +115,14 @@ def _find_top(rows: list[Row], numbers: list[int]) -> tuple[int, bool]:
         if is_header(rows[top], rows[top + 1 : _SAMPLE]):
             return top, True
     return top, False
+
+
+def _is_title(row: Row, second: Row, body: Sequence[Row]) -> bool:
+    """Whether a row as wide as the table is a title with a comma in it, and the next the header."""
+    if any(map(has_header_word, row)) or not any(map(has_header_word, second)):
+        return False
+    differs, matches = type_votes(second, body)
+    return differs > 0 and not matches and len(_filled(second)) == len(_filled(row))
 
 
 def _read_header(rows: list[Row], numbers: list[int], top: int) -> tuple[list[str], int, int]:
@@ -123,9 +138,12 @@ def _read_header(rows: list[Row], numbers: list[int], top: int) -> tuple[list[st
     second = rows[top + 1]
     differs, matches = type_votes(second, body)
     filled = _filled(second)
+    if all(text_of(second[index]) == "-" for index in filled):  # a row of units, with none to give
+        return names, top, top + 2
+    filled = [index for index in filled if text_of(second[index]) != "-"]
     if not differs or matches or any(shape_of(second[index]) != "text" for index in filled):
         return names, top, top + 1
-    units = [_UNIT.fullmatch(text_of(cell)) for cell in second]
+    units = [_UNIT.fullmatch(text_of(cell).strip("-")) for cell in second]
     if differs == len(filled) and all(units[index] for index in filled) and all(names):
         pairs = zip_longest(names, units[: len(names)])
         return [f"{name} ({unit[1]})" if unit else name for name, unit in pairs], top, top + 2
@@ -216,7 +234,16 @@ def _table(name: str, rows: list[Row], numbers: list[int], sheet: str | None) ->
             headers.append(header)
             columns.append(column)
     row_numbers = [numbers[index] for index in kept]
-    return Table(name, headers, columns, row_numbers, sheet, not headed, skipped=skipped)
+    table = Table(name, headers, columns, row_numbers, sheet, not headed, skipped=skipped)
+    table.decimal = _decimal_mark(body[:_SAMPLE])
+    return table
+
+
+def _decimal_mark(rows: Sequence[Row]) -> str | None:
+    """What the table as a whole says of numbers like 1.250."""
+    texts = {cell.strip() for row in rows for cell in row if isinstance(cell, str)}
+    seen = [mark for mark, number in _DECIMAL_MARKS.items() if any(map(number.fullmatch, texts))]
+    return "either" if len(seen) > 1 else next(iter(seen), None)
 
 
 def _has_row_names(rows: list[Row], start: int) -> bool:
@@ -252,7 +279,7 @@ def _odd_rows(rows: list[Row], span: range, header: Row | None, width: int) -> d
 def _may_start_odd_row(text: str) -> bool:
     label = text.lower().rstrip(":： ")
     return bool(
-        text[:1] in "#-=_+:|"
+        text[:1] in "#-=_+:|`"
         or WORDS.pattern("total").fullmatch(label)
         or WORDS.pattern("subtotal").fullmatch(label)
     )

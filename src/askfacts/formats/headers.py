@@ -11,7 +11,7 @@ from askfacts.formats.words import WORDS, plain_header
 Row: TypeAlias = Sequence[Cell]
 
 _NUMBER = re.compile(r"[-+−(]?[$€£¥￥]? ?[-+−]?[.,]?\d[\d.,' \u00a0]*(?:[eE][-+]?\d+)? ?[%€元)]?")
-_DATE = re.compile(r"\d{1,4}[-/.年]\d{1,2}(?:[-/.月]\d{0,4}日?)?(?:[T ]\d.*)?")
+_DATE = re.compile(r"\d{1,4}(?:[-/.年]\d\d?[-/.月]\d{0,4}日?|[-/]\d\d?)(?:[T ]\d.*)?")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 _CODE = re.compile(r"[A-Z\d][A-Z\d_.-]*|[a-z/]+[._:/-]?\d\w*|\S+@\S+|https?://\S+")
 _USUAL_SHARE = 0.8
@@ -22,15 +22,15 @@ def text_of(cell: Cell) -> str:
 
 
 def shape_of(cell: Cell) -> str | None:
-    """ "number", "date", "flag" or "text", roughly; None for a gap."""
+    """Roughly what a cell is: "number", "date", "flag", "text", or None for a gap."""
     text = text_of(cell)
     if not text or text.lower() in WORDS.set("gap"):
         return None
     if text.lower() in ("true", "false"):
         return "flag"
-    if _NUMBER.fullmatch(text) and text.count(".") != 2:
-        return "number"
-    return "date" if _DATE.fullmatch(text) else "number" if _NUMBER.fullmatch(text) else "text"
+    if _DATE.fullmatch(text):
+        return "date"
+    return "number" if _NUMBER.fullmatch(text) else "text"
 
 
 def column_of(rows: Iterable[Row], index: int) -> list[Cell]:
@@ -68,6 +68,11 @@ def _count_years(row: Row) -> int:
     return sum(bool(_YEAR.fullmatch(text_of(cell))) for cell in row)
 
 
+def has_header_word(cell: Cell) -> bool:
+    words = plain_header(text_of(cell)).split()
+    return 0 < len(words) <= 2 and words[-1] in WORDS.set("header")
+
+
 def is_header(row: Row, below: Sequence[Row]) -> bool:
     """Weigh whether a row is unlike those below it. With no evidence either way, it is a header."""
     below = [other for other in below if other != row]
@@ -80,7 +85,7 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
         column = [text_of(other) for other in column_of(below, index) if shape_of(other)]
         if text in column:
             score -= 2
-        elif set(plain_header(text).split()[-1:]) & WORDS.set("header"):
+        elif has_header_word(text):
             score += 2
         elif len(column) > 2 and all(map(_CODE.fullmatch, column)):
             alike = _CODE.fullmatch(text) and len(text) in map(len, column)

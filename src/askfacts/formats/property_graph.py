@@ -1,4 +1,4 @@
-"""Nodes and edges with properties: Neo4j import CSV and Gremlin CSV, as one table for each label."""
+"""Nodes and edges with properties, from Neo4j or Gremlin CSV, as one table for each label."""
 
 import re
 from collections import Counter, defaultdict

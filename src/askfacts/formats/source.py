@@ -2,8 +2,10 @@
 
 import codecs
 import gzip
+import io
 import zlib
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from askfacts.facts import InputError
@@ -86,5 +88,9 @@ def detect_encoding(data: bytes) -> str | None:
         pass
     from charset_normalizer import from_bytes
 
+    # The detector samples its input, and a long file may have few lines that tell it anything.
+    if b"\0" not in data[:_CHUNK]:
+        telling = (line for line in io.BytesIO(data) if not line.isascii())
+        data = data[: data.find(b"\n") + 1] + b"".join(islice(telling, 1000))
     best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
     return best.encoding if best else None

@@ -41,7 +41,7 @@ def read_sqlite(source: Source) -> list[Table]:
         raise too_long(str(source)) from None
     except (sqlite3.Error, LookupError) as error:
         raise InputError(
-            f"{source}: cannot be read as SQLite ({error}); close other programs or get a fresh copy"
+            f"{source}: not readable as SQLite ({error}); close other programs or get a fresh copy"
         ) from None
     for table in tables:
         for column in table.columns:

@@ -44,8 +44,13 @@ def read_xlsx(source: Source) -> list[Table]:
             f"{source}: not a readable workbook ({' '.join(str(error).split())[:100]}); "
             "save it again as .xlsx, with no password"
         ) from None
-    tables = []
+    tables: list[Table] = []
+    prose = [title for title, rows, _, _ in grids if _is_prose(title, rows)]
+    if len(prose) == sum(bool(rows) for _, rows, _, _ in grids):
+        prose = []
     for title, rows, numbers, unsaved in grids:
+        if title in prose:
+            continue
         unnamed = WORDS.pattern("default_sheet").fullmatch(title.lower())
         found = tables_in(source.stem if unnamed and not tables else title, rows, numbers, title)
         if found and unsaved:
@@ -54,7 +59,13 @@ def read_xlsx(source: Source) -> list[Table]:
         tables += found
     if not tables:
         raise InputError(f"{source}: every sheet is empty; add rows, or leave it out")
+    tables[0].skipped += [(None, f'the sheet "{title}" holds notes') for title in prose]
     return tables
+
+
+def _is_prose(title: str, rows: list[Row]) -> bool:
+    narrow = bool(rows) and all(sum(cell is not None for cell in row) == 1 for row in rows)
+    return narrow and WORDS.pattern("notes_sheet").fullmatch(title.lower()) is not None
 
 
 def _read_sheet(

@@ -1,9 +1,10 @@
 """Give a whole column one type. Each distinct cell is read once."""
 
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple, cast
 
@@ -69,10 +70,16 @@ class _Column:
             typed = self._type_native_numbers(cast("Sequence[float | None]", cells))
             if typed:
                 return typed
+        # Among text, a number that its format typed is never read again: 1.234 is no thousand.
+        exact: dict[str, Value] = {}
+        if float in classes:
+            exact = {str(tidy(c)): tidy(c) for c in set(cells) if isinstance(c, float)}
         if not classes <= {str}:
             cells = [_as_text(cell) for cell in cells]
         counts, spellings = _count(cast("Sequence[str | None]", cells))
-        reading = self._read(counts)
+        reading = (replace(self, decimal=".") if exact else self)._read(counts)
+        if exact and reading.type is ValueType.NUMBER:
+            reading = reading._replace(values={**reading.values, **exact})
         if reading.type is ValueType.TEXT and may_split and counts and self.declared is None:
             lists = split_lists(self.header, counts.keys())
             if lists:
@@ -190,13 +197,20 @@ def _as_text(cell: Cell) -> str | None:
     return str(tidy(number))
 
 
+def clean(text: str) -> str:
+    """Text without the differences that no one can see."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip("\ufeff\u200b")
+    return text.strip().rstrip("\0")
+
+
 def _count(cells: Sequence[str | None]) -> tuple[dict[str, int], dict[Scalar | None, str]]:
     """How often each trimmed text occurs, and the trimmed text of each cell that is not a gap."""
     missing = WORDS.set("missing")
     counts: dict[str, int] = {}
     spellings: dict[Scalar | None, str] = {}
     for cell, count in Counter(cells).items():
-        if cell and (text := cell.strip()) and text not in missing:
+        if cell and (text := clean(cell)) and text not in missing:
             spellings[cell] = text
             counts[text] = counts.get(text, 0) + count
     return counts, spellings
