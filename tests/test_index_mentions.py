@@ -64,6 +64,8 @@ def encoder():
         ("CoolingTower", "cooling tower", "exact"),
         ("Bob's Diner", "bobs diner", "exact"),
         ("Bobs Diner", "Bob’s Diner", "exact"),
+        ("It's Late", "it's late", "exact"),
+        ("Sales Representative", "sales rep", "partial"),
         ("St. John", "st john", "exact"),
         ("C++", "c++", "exact"),
         ("1,000 Islands", "1000 islands", "exact"),
@@ -245,7 +247,7 @@ PIECES = [
     "+",
     "#",
     "&",
-    "'s",
+    "'s ",
     ".",
     "(",
 ]

@@ -10,7 +10,7 @@ from askfacts.index.meaning import matches_by_meaning
 from askfacts.index.question import Candidate, Question, Span, is_numeral
 from askfacts.index.vocabulary import vocabulary_of
 from askfacts.store.interface import FactReader
-from askfacts.text import Encoder, stem
+from askfacts.text import Encoder
 
 SURE = 0.8  # a whole match this good accounts for its words
 _CROWDED = 100  # a word in this many names picks out none of them
@@ -50,20 +50,25 @@ def find_candidates(store: FactReader, question: Question, encoder: Encoder | No
             candidates.append(candidate)
         else:
             coded.append((candidate, group))
-    named = {at for span in {c.span for c in candidates if c.score >= SURE} for at in range(*span)}
-    stems = vocabulary_of(store).stems
-    in_schema = {at for at, norm in enumerate(question.norms) if stem(norm) in stems}
+    sure = {each.span for each in candidates if each.score >= SURE}
+    named = {at for span in sure for at in range(*span)}
+    in_schema = vocabulary_of(store).words_among(question.norms)
 
     # A real country or month is never a slip for another: Gambia is not Zambia.
     correct = {at for each in translated if not each.source.code for at in range(*each.span)}
     known = named | in_schema | {at for at, keys in parts.items() if any(k in filed for k in keys)}
     pools = {at: _uncrowded(keys, filed) for at, keys in parts.items()}
+    for span in sorted(sure):
+        # A name that holds all of this one is filed under each of its words: one list will do.
+        listed = [at for at in range(*span) if pools[at] and not question.words[at].han]
+        for at in sorted(listed, key=lambda at: len(pools[at]))[1:]:
+            pools[at] = []
     everyday, proper = _word_classes(question, encoder)
     settled = known | correct | everyday
     suspects = [at for at in parts if at not in settled and _may_be_typo(question, at)]
     for at, names in _corrected(store, question, suspects).items():
         pools[at] += names
-    candidates += near.NearMatcher(question, correct, known).matches(pools)
+    candidates += near.NearMatcher(question, correct, known, in_schema).matches(pools)
     if encoder is not None:
         candidates += matches_by_meaning(store, question, encoder, named)
     return Found(candidates, coded, named, in_schema, everyday, proper)

@@ -18,8 +18,9 @@ _MOST_PARTS = 6
 
 # A sign that tells names apart stays with its word: C++, C#, A-, 1.5, -3.
 _WORD = re.compile(
-    rf"[{HAN}]+|(?:(?<!\S)-(?=\d))?(?:[^\W_{HAN}]|[{COMBINING}]|(?<=\d)\.(?=\d))+"
-    rf"(?:[+#]+(?![^\W{HAN}])|(?<![^\W_{HAN}]{{3}})-(?![^\W{HAN}]|-))?"
+    rf"[{HAN}]+|[a-z]{{1,3}}-(?![^\W{HAN}]|-)"
+    rf"|(?:(?<!\S)-(?=\d))?(?:[^\W_{HAN}]|[{COMBINING}]|(?<=\d)\.(?=\d))+"
+    rf"(?:[+#]+(?![^\W{HAN}]))?"
 )
 _UNSPOKEN = re.compile(r"'|(?<=\d),(?=\d{3}(?!\d))")
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")  # all but that in "1 23", which is not "12 3"

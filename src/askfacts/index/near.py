@@ -51,11 +51,18 @@ def corrections(word: str) -> list[str]:
 class NearMatcher:
     """Lines names up with a question, starting from a word that both have."""
 
-    def __init__(self, question: Question, correct: Collection[int], known: Collection[int]):
+    def __init__(
+        self,
+        question: Question,
+        correct: Collection[int],
+        known: Collection[int],
+        in_schema: Collection[int],
+    ) -> None:
         """Words in `correct` are never typos; those in `known` only beside a matching word."""
         self._question = question
         self._correct = correct
         self._known = known
+        self._in_schema = in_schema
         self._forms = [{norm} | other_numbers(norm) for norm in question.norms]
 
     def matches(self, pools: Mapping[int, Sequence[Name]]) -> Iterator[Candidate]:
@@ -180,10 +187,10 @@ class NearMatcher:
             else:
                 span = Span(first + wrong[-1] + 1, first + len(run))
             size = span.last - span.first
-            score = 0.45 + 0.4 * size / len(spelled_out(words))
+            score = 0.45 + 0.4 * size / sum(map(len, words))
             outside = span.last if step == 1 else span.first - 1
             goes_on = any(here == outside for here, _ in question.neighbours(span))
-            if wrong and goes_on and question.words[outside].han:
+            if wrong and goes_on and question.words[outside].han and outside not in self._in_schema:
                 # Another character in the place of the name's next: 南京大学 is not 北京大学.
                 if len(wrong) == 1 and size > 2 and step == -1:
                     return None

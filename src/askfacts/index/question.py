@@ -57,6 +57,7 @@ class Question:
         self.tokens = tokens
         self.words = list(self._words())
         self.norms = [word.norm for word in self.words]
+        self._links = [None, *map(self._between, self.words, self.words[1:]), None]
         later = [self.tokens[word.start].text for word in self.words[1:] if word.function]
         # In A Question Typed Like This, a capital says nothing.
         self._capitals_tell = sum(text[0].isupper() for text in later) <= max(len(later) / 2, 1)
@@ -95,10 +96,7 @@ class Question:
 
     def link(self, at: int) -> str | None:
         """What stands between this word and the one before: "", " ", "-", ", " and so on."""
-        if not 0 < at < len(self.words):
-            return None
-        tokens = self.tokens[self.words[at - 1].end - 1 : self.words[at].start + 1]
-        return text_of(tokens)[len(tokens[0].text) : -len(tokens[-1].text)]
+        return self._links[at]
 
     def neighbours(self, span: Span) -> Iterator[tuple[int, str]]:
         """The content words right beside a span, each with its link to the span."""
@@ -108,6 +106,10 @@ class Question:
         ):
             if link in ("", " ", "-") and not self.words[at].function:
                 yield at, link or ""
+
+    def _between(self, before: Word, after: Word) -> str:
+        tokens = self.tokens[before.end - 1 : after.start + 1]
+        return text_of(tokens)[len(tokens[0].text) : -len(tokens[-1].text)]
 
     def _runs_on(self, at: int) -> bool:
         """Whether a word is written as one with the word before, as in "3rd" and "Ann's"."""

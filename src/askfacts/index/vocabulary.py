@@ -1,6 +1,8 @@
 """What matching needs to know of a whole memory, worked out once for each state of it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -17,7 +19,16 @@ class Vocabulary:
     schema: Schema
     labels: list[str]  # of its kinds and relations
     stems: set[str]  # of the words in those
-    categories: "Categories | None" = field(default=None)  # filled when first needed
+    pairs: set[tuple[str, str]]  # of CJK characters in those
+    categories: "Categories | None" = None  # filled when first needed
+
+    def words_among(self, norms: Sequence[str]) -> set[int]:
+        """The positions of the words that some label has too."""
+        found = {at for at, norm in enumerate(norms) if stem(norm) in self.stems}
+        for at, pair in enumerate(pairwise(norms)):
+            if pair in self.pairs:
+                found |= {at, at + 1}
+        return found
 
 
 _KNOWN: WeakKeyDictionary[FactReader, Vocabulary] = WeakKeyDictionary()
@@ -33,6 +44,13 @@ def vocabulary_of(store: FactReader) -> Vocabulary:
             for part in parts
             for label in (part.label, *part.synonyms)
         }
-        stems = {stem(word.norm) for text in labels for word in split(text) if word.kind == "word"}
-        known = _KNOWN[store] = Vocabulary(schema, sorted(labels), stems)
+        texts = [split(label) for label in labels]
+        stems = {stem(word.norm) for text in texts for word in text if word.kind == "word"}
+        pairs = {
+            (first.norm, second.norm)
+            for text in texts
+            for first, second in pairwise(text)
+            if first.kind == second.kind == "han"
+        }
+        known = _KNOWN[store] = Vocabulary(schema, sorted(labels), stems, pairs)
     return known

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from askfacts.facts import Name
 from askfacts.index.keys import name_words, short_forms, whole_key
-from askfacts.index.question import Candidate, Match, Question, Span, is_numeral, spelled_out
+from askfacts.index.question import Candidate, Match, Question, Span, is_numeral
 from askfacts.text import normalise
 from askfacts.text.words import other_numbers
 
@@ -59,19 +59,27 @@ def _judge(
         return in_full, 0.0 if inflected else _trust_in_empty(question, span, text, in_full)
     if inflected and len(key) <= _SHORT_CODE and text.isupper():
         return in_full, 0.0  # "cans" is not the code CAN
-    if len(spelled_out(words)) < len(typed) and not typed[0].han:
-        # The question has breaks that the name lacks: "is land" is not "Island".
-        edges = (span.first, span.last - 1)
-        spaced = " " in question.typed(span) and key.isalpha()
-        if spaced and any(question.words[at].function for at in edges):
-            return in_full, 0.0
-        if question.is_possessive(span.last - 1) and not norm.endswith("'s"):
-            return in_full, 0.5  # "William's" is seldom "Williams"
+    if len(typed) > 1 and _borrows_a_word(question, span, words):
+        return in_full, 0.0
+    if question.is_possessive(span.last - 1) and "'s" not in norm:
+        return in_full, 0.5  # "William's" is seldom "Williams"
     if len(typed) == 1 and typed[0].han:
         return in_full, 0.7  # one character is often part of another word
     if len(key) <= _SHORT_CODE and text.isupper() and question.typed(span).islower():
         return in_full, 0.8
     return in_full, 1.0
+
+
+def _borrows_a_word(question: Question, span: Span, words: list[str]) -> bool:
+    """Whether a function word at either end is needed to spell the name, as in "is land"."""
+    ends = ((span.first, span.first + 1, words[0]), (span.last - 1, span.last - 1, words[-1]))
+    for at, inner, spelled in ends:
+        word = question.words[at]
+        stands_apart = word.function and not word.han and " " in (question.link(inner) or "")
+        is_code = question.typed(Span(at, at + 1)).isupper() or not spelled.isalpha()
+        if stands_apart and word.norm != spelled and not (is_code and len(word.norm) > 1):
+            return True
+    return False
 
 
 def _trust_in_empty(question: Question, span: Span, text: str, in_full: bool) -> float:
@@ -81,4 +89,4 @@ def _trust_in_empty(question: Question, span: Span, text: str, in_full: bool) ->
         # A capital that starts the question, or is always there, is no sign of a name.
         telling = not typed.islower() and (span.first > 0 or (typed.isupper() and len(typed) > 1))
         return 0.8 if telling and typed.isascii() and typed != "I" else 0.3
-    return 0.3 if in_full and len(typed) > _SHORT_CODE else 0.0
+    return 0.3 if in_full and len(typed) > _SHORT_CODE and span != (0, 1) else 0.0
