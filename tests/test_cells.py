@@ -138,6 +138,10 @@ def test_lists(header, cells, values):
     assert type_column(header, cells).values == values
 
 
+def test_codes_that_are_mostly_digits_are_text():
+    assert type_column("zip code", ["94040", "10001", "M5V 2L7"]).type is ValueType.TEXT
+
+
 def test_a_declared_type_wins():
     assert type_column("x", ["0230", "7"], "number").values == [230, 7]
     assert type_column("tags", [12, "a;b"], "text").values == ["12", "a;b"]

@@ -62,9 +62,9 @@ def find_separator(text: str, certain: bool) -> str | None:
 
 def _agreement(sample: str, separator: str) -> tuple[float, int]:
     """The share of rows that have the commonest width above one, and that width."""
-    quoting = csv.QUOTE_NONE if separator == "\t" and '"\t' not in sample else csv.QUOTE_MINIMAL
+    quote = None if separator == "\t" and '"\t' not in sample else '"'
     lines = io.StringIO(sample, newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quotechar=quote)
     with _cell_limit():
         rows = [row for row in islice(reader, _SAMPLE_ROWS) if "".join(row).strip()]
     widths = Counter(len(row) for row in rows if len(row) > 1)

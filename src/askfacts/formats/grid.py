@@ -259,7 +259,7 @@ def _odd_rows(rows: list[Row], span: range, header: Row | None, width: int) -> d
     suspects = {
         cell
         for cell in {rows[index][0] for index in span}
-        if not isinstance(cell, int | float) and _may_start_odd_row(text_of(cell))
+        if not (text := text_of(cell)).isdecimal() and _may_start_odd_row(text)
     }
     for index in span:
         row = rows[index]

@@ -6,14 +6,20 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from askfacts.facts import InputError, Value, ValueType
-from askfacts.formats.content import Cell, Scalar
+from askfacts.formats.content import Cell
 from askfacts.formats.words import plain_header
 from askfacts.ingest.cells.dates import read_dates, read_numeric_date
 from askfacts.ingest.cells.lists import split_lists
-from askfacts.ingest.cells.numbers import header_unit, is_code, read_numbers, tidy
+from askfacts.ingest.cells.numbers import (
+    header_unit,
+    is_code,
+    read_numbers,
+    read_plain_numbers,
+    tidy,
+)
 from askfacts.ingest.cells.words import WORDS
 
 _FITTING_SHARE = 0.7  # of a column's cells, for it to take their type
@@ -66,10 +72,8 @@ class _Column:
         classes = set(map(type, cells)) - {type(None)}
         if list in classes:
             return self._type_lists(cells)
-        if classes and classes <= {int, float} and self.declared in (None, ValueType.NUMBER):
-            typed = self._type_native_numbers(cast("Sequence[float | None]", cells))
-            if typed:
-                return typed
+        if self.declared in (None, ValueType.NUMBER) and (plain := self._plain(cells, classes)):
+            return Typed(ValueType.NUMBER, list(map(plain.get, cells)), header_unit(self.header))
         # Among text, a number that its format typed is never read again: 1.234 is no thousand.
         exact: dict[str, Value] = {}
         if float in classes:
@@ -83,7 +87,7 @@ class _Column:
         if reading.type is ValueType.TEXT and may_split and counts and self.declared is None:
             lists = split_lists(self.header, counts.keys())
             if lists:
-                return self._type_lists([lists.get(spellings.get(c) or "") for c in cells])
+                return self._type_lists([lists.get(spellings.get(cell, "")) for cell in cells])
         gaps = _gaps(counts, reading)
         final: dict[object, Value] = {
             cell: reading.values.get(text, text)
@@ -100,16 +104,18 @@ class _Column:
         values = [items[0] if len(items) == 1 else items or None for items in kept]
         return Typed(typed.type, values, typed.unit, typed.undecided)
 
-    def _type_native_numbers(self, cells: Sequence[float | None]) -> Typed | None:
-        """Numbers that their format typed, unless they may be flags, dates or long codes."""
-        distinct = set(cells)
-        if any(isinstance(cell, int) and abs(cell) >= 10**18 for cell in distinct):
-            return None
-        final = {cell: tidy(cell) for cell in distinct if cell is not None and math.isfinite(cell)}
-        if final.keys() <= {0, 1} or self._header_is("date_header"):
-            return None
-        values: list[Value | list[Value] | None] = list(map(final.get, cells))  # type: ignore[arg-type]
-        return Typed(ValueType.NUMBER, values, header_unit(self.header))
+    def _plain(self, cells: Sequence[Any], classes: Collection[type]) -> dict[Any, Value]:
+        """The fast path: each cell's value, if all are plain numbers and not flags or dates."""
+        if self._header_is("date_header") or bool in classes:
+            return {}
+        distinct = set(cells) - {None, ""}
+        numbers: dict[Any, Any] = {}
+        if str not in classes:
+            if not any(isinstance(cell, int) and abs(cell) >= 10**18 for cell in distinct):
+                numbers = {cell: tidy(cell) for cell in distinct if math.isfinite(cell)}
+        elif len(classes) == 1:
+            numbers = read_plain_numbers(distinct, self.decimal)
+        return {} if all(number in (0, 1) for number in numbers.values()) else numbers
 
     def _header_is(self, pattern: str) -> bool:
         return WORDS.pattern(pattern).search(plain_header(self.header)) is not None
@@ -173,6 +179,8 @@ class _Column:
         if not self.declared and any(map(is_code, texts)):
             return _Reading(ValueType.NUMBER, {})
         numbers, unit, doubtful = read_numbers(texts, self.decimal)
+        if not self.declared and self._header_is("code_header") and len(numbers) < len(texts):
+            return _Reading(ValueType.NUMBER, {})  # 224 and 224B are both room numbers
         values = cast("dict[str, Value]", numbers)
         undecided = None
         if doubtful:
@@ -204,11 +212,11 @@ def clean(text: str) -> str:
     return text.strip().rstrip("\0")
 
 
-def _count(cells: Sequence[str | None]) -> tuple[dict[str, int], dict[Scalar | None, str]]:
+def _count(cells: Sequence[str | None]) -> tuple[dict[str, int], dict[object, str]]:
     """How often each trimmed text occurs, and the trimmed text of each cell that is not a gap."""
     missing = WORDS.set("missing")
     counts: dict[str, int] = {}
-    spellings: dict[Scalar | None, str] = {}
+    spellings: dict[object, str] = {}
     for cell, count in Counter(cells).items():
         if cell and (text := clean(cell)) and text not in missing:
             spellings[cell] = text

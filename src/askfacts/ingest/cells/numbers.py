@@ -13,7 +13,6 @@ from askfacts.ingest.cells.words import WORDS, any_of
 
 _LARGEST_INTEGER = 2**63 - 1  # what a database holds exactly
 _LONGEST_NUMBER = 64
-# Most cells are this, and need no more thought unless they are also like "1.234".
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 _POINT_OR_THOUSAND = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _DIGIT = re.compile(r"\d")
@@ -54,6 +53,15 @@ def is_code(text: str) -> bool:
     return _CODE.fullmatch(text) is not None
 
 
+def read_plain_numbers(texts: Collection[str], decimal: str | None) -> dict[str, int | float]:
+    """Each text's value, if all are like 12 or -3.5 and the point can only start decimals."""
+    if not all(map(_PLAIN.fullmatch, texts)):
+        return {}
+    if decimal not in (None, ".") and any(map(_POINT_OR_THOUSAND.fullmatch, texts)):
+        return {}
+    return {text: tidy(float(text)) if "." in text else int(text) for text in texts}
+
+
 def read_numbers(texts: Collection[str], decimal: str | None) -> Numbers:
     """Read the texts that are numbers, with one decimal mark and one unit for them all.
 
@@ -71,6 +79,8 @@ def read_numbers(texts: Collection[str], decimal: str | None) -> Numbers:
         elif plain and not _POINT_OR_THOUSAND.fullmatch(text):
             values[text] = tidy(float(text))
             marks.add("point")
+        elif plain:
+            twofold[text] = _Reading(tidy(float(text)), int(text.replace(".", "")), None)
         elif reading := _read(text):
             if reading.unit:
                 units.setdefault(reading.unit.lower().removesuffix("s"), reading.unit)
