@@ -214,6 +214,15 @@ def test_chinese_matches_a_category_by_meaning_and_english_does_not(encoder):
     assert found(store, "which are veggies", encoder) == []
 
 
+def test_an_unfamiliar_name_translates_no_vague_word(encoder):
+    store = store_of(makes=["Fiat", "Gundog", "Ben Oyelaran"])
+    assert found(store, "他名下作为司机打了几次", encoder) == []
+
+
+def test_a_possessive_stays_outside_a_translated_name():
+    assert found(store_of(lands=["秘鲁"]), "Peru's area") == [("Peru", "秘鲁", "translated")]
+
+
 def test_an_everyday_word_is_no_typo(encoder):
     store = store_of(trees=["Alder"])
     assert found(store, "which is older", encoder) == []

@@ -7,7 +7,7 @@ a word whose nearest category stands well clear of every other and of the schema
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise, takewhile
 from typing import TYPE_CHECKING
 
 from askfacts.facts import Name, Step, ValueType
@@ -16,18 +16,21 @@ from askfacts.index.translations import groups_of, key_of
 from askfacts.index.vocabulary import Vocabulary, vocabulary_of
 from askfacts.store.interface import FactReader
 from askfacts.text import Encoder, normalise
+from askfacts.text.language import language
 
 if TYPE_CHECKING:
     from askfacts.text.encoder import Vectors
 
 # The least cosine and the least lead over the runner-up; either pair will do.
-_BARS = ((0.85, 0.08), (0.8, 0.2))
+_BARS = ((0.85, 0.08), (0.79, 0.25))
+_VAGUEST = 0.67  # cosine with the mean function word
 _MOST_MEMBERS = 30  # of one relation or kind
 _MOST_TEXTS = 400  # in all, and of labels: encoding takes about 2 ms for each
 _MOST_ROWS = 20_000  # read to find one relation's values
 _MOST_WORDS = 3
 _LONGEST_SPAN = 5  # characters
 _MOST_SPANS = 16
+_MOST_PIECES = 3
 # Classes that the table of equivalents covers, and the encoder confuses within.
 _TABLED = {"country", "continent", "state", "city", "language", "weekday", "month"}
 
@@ -44,7 +47,7 @@ class Categories:
         self.names = list(names.values())
         labels = [label for label in vocabulary.labels if names and label not in names]
         # (categories + labels, 384): a word nearer to a label is about the schema instead.
-        self.vectors = encoder.encode([*names, *labels[:_MOST_TEXTS]])
+        self.vectors = _sharpened(encoder, [*names, *labels[:_MOST_TEXTS]]) if names else None
 
 
 def matches_by_meaning(
@@ -58,7 +61,7 @@ def matches_by_meaning(
     if vocabulary.categories is None:
         vocabulary.categories = Categories(store, vocabulary, encoder)
     categories = vocabulary.categories
-    if not categories.names:
+    if categories.vectors is None:
         return
     cosines = (categories.vectors @ _vector(encoder, text) for text in spans.values())
     found: dict[int, tuple[float, Span]] = {}  # for each category, its best span
@@ -76,33 +79,53 @@ def matches_by_meaning(
 
 @lru_cache(maxsize=1 << 14)
 def _vector(encoder: Encoder, text: str) -> "Vectors":
-    return encoder.encode([text]).ravel()
+    return _sharpened(encoder, [text]).ravel()
+
+
+def _sharpened(encoder: Encoder, texts: list[str]) -> "Vectors":
+    """Unit vectors without the direction that all vague texts share; zero for a vague text.
+
+    A name that the encoder has never met lands among the function words, and would otherwise
+    seem to translate any word of little meaning.
+    """
+    vague = _vague_direction(encoder)
+    vectors = encoder.encode(texts)
+    vagueness = (vectors @ vague)[:, None]  # (texts, 1)
+    vectors -= vagueness * vague
+    vectors *= (vagueness <= _VAGUEST) / (1 - vagueness.clip(max=_VAGUEST) ** 2) ** 0.5
+    return vectors
+
+
+@lru_cache(maxsize=4)
+def _vague_direction(encoder: Encoder) -> "Vectors":
+    mean: Vectors = encoder.encode(language("zh")["function_words"].split()).mean(axis=0)
+    mean /= (mean @ mean) ** 0.5
+    return mean
 
 
 def _chinese_words(question: Question, encoder: Encoder, taken: Collection[int]) -> dict[Span, str]:
-    """Runs of up to three of the encoder's pieces, without function words at their ends."""
+    """The shortest runs of the encoder's pieces that hold no function word."""
     spans = {}
-    runs = [
-        (free, list(positions))
-        for free, positions in groupby(
-            range(len(question.words)), lambda at: question.words[at].han and at not in taken
-        )
-    ]
-    for free, run in runs:
-        if not free:
-            continue
-        offsets = accumulate(len(question.norms[at]) for at in run)
-        ends = set(encoder.word_ends("".join(question.norms[at] for at in run)))
-        cuts = [run[0], *(at + 1 for at, end in zip(run, offsets, strict=True) if end in ends)]
-        for place, first in enumerate(cuts):
-            reach = cuts[place + 1 : place + 4]
-            for last in reach:
-                edges = Span(first, reach[0]), Span(max(c for c in cuts if c < last), last)
+    positions = range(len(question.words))
+    for free, group in groupby(positions, lambda at: question.words[at].han and at not in taken):
+        pieces = _pieces(question, encoder, list(group)) if free else []
+        for place, (first, _) in enumerate(pieces):
+            content = takewhile(lambda p: not question.is_empty(p), pieces[place:][:_MOST_PIECES])
+            for _, last in content:
                 text = "".join(question.norms[first:last])
-                fits = 2 <= last - first <= _LONGEST_SPAN and not groups_of(text) & _TABLED
-                if fits and not any(map(question.is_empty, edges)):
+                is_word = 2 <= len(text) <= _LONGEST_SPAN and not question.is_empty(
+                    Span(first, last)
+                )
+                if is_word and not groups_of(text) & _TABLED:
                     spans[Span(first, last)] = text
     return dict(sorted(spans.items(), key=lambda item: len(item[1]))[:_MOST_SPANS])
+
+
+def _pieces(question: Question, encoder: Encoder, run: list[int]) -> list[Span]:
+    ends = set(encoder.word_ends("".join(question.norms[at] for at in run)))
+    offsets = accumulate(len(question.norms[at]) for at in run)
+    cuts = [at + 1 for at, offset in zip(run, offsets, strict=True) if offset in ends]
+    return [Span(*pair) for pair in pairwise([run[0], *cuts])]
 
 
 def _short_lists(store: FactReader) -> Iterator[list[Name]]:

@@ -64,8 +64,9 @@ def groups_of(key: str, codes: bool = True) -> set[str]:
 def translations(question: Question, spans: Sequence[tuple[Span, str]]) -> list[Translation]:
     found = []
     for span, key in spans:
-        meanings = _equivalents().get(key) or _equivalents().get(_singular(key), [])
-        for source, spellings in meanings:
+        if key not in _equivalents() and not question.is_possessive(span.last - 1):
+            key = _singular(key)
+        for source, spellings in _equivalents().get(key, ()):
             if _is_meant(question, span, source):
                 found += [Translation(span, source, each) for each in spellings if each.key != key]
     return found
