@@ -13,7 +13,7 @@ from askfacts.facts import InputError
 from askfacts.formats.content import Table
 from askfacts.formats.grid import tables_in
 from askfacts.formats.headers import Row
-from askfacts.formats.limits import MAX_CELL, too_long
+from askfacts.formats.limits import MAX_CELL, check_padding, too_long
 from askfacts.formats.source import Source
 
 _SEPARATORS = "\t;|,，"  # the first wins a tie, for a comma is the likeliest inside a cell
@@ -21,7 +21,7 @@ _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 200
 _POOL_SIZE = 200_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?:\r\n?|\n)')  # Excel's own hint, which it hides
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 
 def read_delimited(source: Source) -> list[Table]:
@@ -37,6 +37,7 @@ def read_delimited(source: Source) -> list[Table]:
     rows, numbers = _read_rows(str(source), text, separator)
     if not rows:
         raise InputError(f"{source}: the file is empty; add a header and rows, or leave it out")
+    check_padding(str(source), max(map(len, rows)) * len(rows), sum(map(len, rows)))
     tables = tables_in(source.stem, rows, numbers)
     for table in tables:
         # Semicolons hint at decimal commas; between commas, "1,5" may as well be a list.

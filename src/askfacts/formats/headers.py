@@ -13,7 +13,7 @@ Row: TypeAlias = Sequence[Cell]
 _NUMBER = re.compile(r"[-+−(]?[$€£¥￥]? ?[-+−]?[.,]?\d[\d.,' \u00a0]*(?:[eE][-+]?\d+)? ?[%€元)]?")
 _DATE = re.compile(r"\d{1,4}(?:[-/.年]\d\d?[-/.月]\d{0,4}日?|[-/]\d\d?)(?:[T ]\d.*)?")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
-_CODE = re.compile(r"[A-Z\d][A-Z\d_.-]*|[a-z/]+[._:/-]?\d\w*|\S+@\S+|https?://\S+")
+_CODE = re.compile(r"[A-Z\d][A-Z\d_.-]*|[a-z/]+[._:/-]?\d\w*|[^\s@]+@\S+|https?://\S+")
 _USUAL_SHARE = 0.8
 
 

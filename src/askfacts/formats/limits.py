@@ -6,11 +6,12 @@ from askfacts.facts import InputError
 
 MAX_DEPTH = 64
 MAX_CELL = 1_000_000  # characters
-MAX_PACKED_CELLS = 50_000_000  # in a workbook or a Parquet file, where empty ones take no room
+MAX_PACKED_CELLS = 50_000_000  # in a file where empty or repeated ones take no room
 MAX_EXPANDED = 512 * 2**20  # bytes
 # Real data shrinks 5 to 50 times. The ratio refuses a bomb long before the absolute limit does.
 MAX_RATIO = 200
 ALWAYS_EXPANDED = 32 * 2**20
+ALWAYS_SPANNED = 5_000_000
 
 
 def too_deep(where: str) -> InputError:
@@ -37,6 +38,15 @@ def check_cell_count(where: str, cells: int) -> None:
     if cells > MAX_PACKED_CELLS:
         raise InputError(
             f"{where}: spans more than {MAX_PACKED_CELLS:,} cells; split it or save it as CSV"
+        )
+
+
+def check_padding(where: str, spanned: int, held: int) -> None:
+    """Refuse a small file that spans a huge grid, as one stray cell far to the right makes it."""
+    if spanned > max(ALWAYS_SPANNED, held * MAX_RATIO):
+        raise InputError(
+            f"{where}: spans more than {ALWAYS_SPANNED:,} cells, nearly all empty; delete the "
+            "empty columns"
         )
 
 

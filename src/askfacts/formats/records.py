@@ -10,7 +10,7 @@ from typing import Any
 
 from askfacts.formats.content import Cell, Link, Scalar, Table
 from askfacts.formats.headers import unique_headers
-from askfacts.formats.limits import MAX_DEPTH, check_cell_count, check_cells, too_deep
+from askfacts.formats.limits import MAX_DEPTH, check_cells, check_padding, too_deep
 from askfacts.formats.words import WORDS, plain_header
 
 Fields = dict[str, list[Any]]  # each field's value in every record
@@ -46,17 +46,18 @@ def scalar(value: Any) -> Scalar | None:
 def fields_of(where: str, records: Iterable[Mapping[Any, Any] | None]) -> tuple[Fields, int]:
     """Turn records into columns, and count them."""
     fields: dict[Any, list[Any]] = {}
-    count = 0
+    count = held = 0
     for count, record in enumerate(records, 1):
+        held += len(record or ())
         for key, value in (record or {}).items():
             column = fields.get(key)
             if column is None:
                 column = fields[key] = []
-                check_cell_count(where, len(fields) * count)
+                check_padding(where, len(fields) * count, held)
             if len(column) < count - 1:
                 column.extend([None] * (count - 1 - len(column)))
             column.append(value)
-    check_cell_count(where, len(fields) * count)
+    check_padding(where, len(fields) * count, held)
     for column in fields.values():
         column.extend([None] * (count - len(column)))
     return dict(zip(unique_headers(fields), fields.values(), strict=True)), count

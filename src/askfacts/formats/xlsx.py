@@ -15,7 +15,7 @@ from askfacts.facts import InputError
 from askfacts.formats.content import Cell, Table
 from askfacts.formats.grid import tables_in
 from askfacts.formats.headers import Row, text_of
-from askfacts.formats.limits import check_cell_count, check_cells, check_expanded
+from askfacts.formats.limits import check_cell_count, check_cells, check_expanded, check_padding
 from askfacts.formats.records import scalar
 from askfacts.formats.source import Source
 from askfacts.formats.words import WORDS
@@ -75,20 +75,23 @@ def _read_sheet(
     where = f"{source} sheet {sheet.title}"
     sheet.reset_dimensions()  # some writers state a wrong size, and the rest would be lost
     grid: dict[int, list[Cell]] = {}
-    width = 0
+    # The streaming reader skips merged ranges and formulas, so they are found in the sheet's XML.
+    xml = archive.read(sheet._worksheet_path)
+    held = xml.count(b"c r=") or len(xml)
+    width = spanned = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if number > _LAST_ROW:
             raise InputError(f"{where}: has more rows than Excel allows; save it as CSV")
+        spanned += len(cells)
+        check_padding(where, max(spanned, width * len(grid)), held)
         row: list[Cell] = [None if cell.value is None else _shown(cell) for cell in cells]
-        while row and not text_of(row[-1]):
+        while row and (row[-1] is None or not text_of(row[-1])):
             row.pop()
         if row:
             check_cells(where, [row], [number])
             grid[number] = row
             width = max(width, len(row))
             check_cell_count(where, width * len(grid))
-    # The streaming reader skips merged ranges and formulas, so they are found in the sheet's XML.
-    xml = archive.read(sheet._worksheet_path)
     for column, top, bottom in _merged_down(xml):
         first = grid.get(top, [])
         for number in range(top + 1, bottom + 1) if column < len(first) else ():
