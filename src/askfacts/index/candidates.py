@@ -1,6 +1,6 @@
 """Ask the store, in a few batches, for every name that a span of the question could be."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from askfacts.facts import Name
@@ -12,7 +12,7 @@ from askfacts.index.vocabulary import vocabulary_of
 from askfacts.store.interface import FactReader
 from askfacts.text import Encoder
 
-SURE = 0.8  # a whole match this good accounts for its words
+_SURE = 0.8  # a whole match this good accounts for its words
 _CROWDED = 100  # a word in this many names picks out none of them
 _ALL_NAMESAKES = 1 << 40
 _MOST_TYPOS = 4  # words corrected in one question
@@ -24,7 +24,8 @@ _REACH = 3  # words each side of a corrected one
 class Found:
     candidates: list[Candidate]
     coded: list[tuple[Candidate, str]]  # each holds only in a column of that closed class
-    named: set[int]  # the words of the question that a whole name accounts for
+    sure: set[Span]  # the spans that are a whole name
+    named: set[int]  # the words of the question in those spans
     in_schema: set[int]  # those that a kind or relation has in its label
     everyday: set[int]  # those that are common words, typed with no capital
     proper: set[int]  # those typed with a capital, or commonly written with one
@@ -50,28 +51,54 @@ def find_candidates(store: FactReader, question: Question, encoder: Encoder | No
             candidates.append(candidate)
         else:
             coded.append((candidate, group))
-    sure = {each.span for each in candidates if each.score >= SURE}
-    named = {at for span in sure for at in range(*span)}
-    in_schema = vocabulary_of(store).words_among(question.norms)
-
+    sure = {each.span for each in candidates if each.score >= _SURE}
+    found = Found(
+        candidates,
+        coded,
+        sure,
+        {at for span in sure for at in range(*span)},
+        vocabulary_of(store).words_among(question.norms),
+        *_word_classes(question, encoder),
+    )
     # A real country or month is never a slip for another: Gambia is not Zambia.
-    correct = {at for each in translated if not each.source.code for at in range(*each.span)}
-    known = named | in_schema | {at for at, keys in parts.items() if any(k in filed for k in keys)}
+    tabled = {at for each in translated if not each.source.code for at in range(*each.span)}
+    candidates += _near_matches(store, question, found, parts, filed, tabled | found.in_schema)
+    if encoder is not None:
+        candidates += matches_by_meaning(store, question, encoder, found.named)
+    return found
+
+
+def _near_matches(
+    store: FactReader,
+    question: Question,
+    found: Found,
+    parts: Mapping[int, list[str]],
+    filed: Mapping[str, list[Name]],
+    correct: set[int],
+) -> Iterator[Candidate]:
     pools = {at: _uncrowded(keys, filed) for at, keys in parts.items()}
-    for span in sorted(sure):
+    for span in sorted(found.sure):
         # A name that holds all of this one is filed under each of its words: one list will do.
         listed = [at for at in range(*span) if pools[at] and not question.words[at].han]
         for at in sorted(listed, key=lambda at: len(pools[at]))[1:]:
             pools[at] = []
-    everyday, proper = _word_classes(question, encoder)
-    settled = known | correct | everyday
+
+    known = found.named | {at for at, keys in parts.items() if any(key in filed for key in keys)}
+    beside = {
+        at
+        for at, keys in parts.items()
+        if not question.words[at].han
+        and (is_numeral(question.norms[at]) or (keys and len(filed.get(keys[0], ())) >= _CROWDED))
+    }
+    settled = found.named | found.everyday | correct | beside
     suspects = [at for at in parts if at not in settled and _may_be_typo(question, at)]
-    for at, names in _corrected(store, question, suspects).items():
+    corrections = {
+        at: set(_correction_keys(question, at, at not in known, beside))
+        for at in sorted(suspects, key=lambda at: at not in found.proper)[:_MOST_TYPOS]
+    }
+    for at, names in _corrected(store, corrections).items():
         pools[at] += names
-    candidates += near.NearMatcher(question, correct, known, in_schema).matches(pools)
-    if encoder is not None:
-        candidates += matches_by_meaning(store, question, encoder, named)
-    return Found(candidates, coded, named, in_schema, everyday, proper)
+    return near.NearMatcher(question, correct, known, found.in_schema).matches(pools)
 
 
 def _uncrowded(keys: list[str], filed: Mapping[str, list[Name]]) -> list[Name]:
@@ -103,26 +130,30 @@ def _may_be_typo(question: Question, at: int) -> bool:
     return is_long and not is_numeral(norm) and not question.is_empty(Span(at, at + 1))
 
 
-def _corrected(store: FactReader, question: Question, suspects: list[int]) -> dict[int, list[Name]]:
-    """For each suspect word, the names that hold a word one slip away from it."""
-    if not suspects:
-        return {}
-    suspects = sorted(suspects, key=lambda at: not question.is_capitalised(at))[:_MOST_TYPOS]
-    keys = {at: [PART + form for form in near.corrections(question.norms[at])] for at in suspects}
-    filed = store.lookup({key for each in keys.values() for key in each}, _CROWDED)
-    pools: dict[int, list[Name]] = {at: [] for at in suspects}
-    phrases: dict[str, int] = {}
-    for at in suspects:
-        for key in sorted(filed.keys() & keys[at]):
-            if len(filed[key]) < _CROWDED:
-                pools[at] += filed[key]
-                continue
-            # Too common a word to list its names, so try it within the words beside it.
-            norms = [*question.norms[:at], key.removeprefix(PART), *question.norms[at + 1 :]]
-            for first in range(max(at - _REACH, 0), at + 1):
-                for last in range(at + 1, at + _REACH + 2):
-                    phrases[whole_key(norms[first:last])] = at
-    if phrases:
-        for key, names in store.lookup(phrases, _ALL_NAMESAKES).items():
-            pools[phrases[key]] += names
-    return pools
+def _correction_keys(question: Question, at: int, alone: bool, beside: set[int]) -> Iterator[str]:
+    """The keys of the names that hold a word one slip away from this one.
+
+    The words in `beside` are in too many names to list, so whole names are tried with them.
+    """
+    norms = question.norms
+    first, last = at, at + 1
+    while first - 1 in beside and at - first < _REACH:
+        first -= 1
+    while last in beside and last - at <= _REACH:
+        last += 1
+    runs = {(first, last), (max(first, at - 1), at + 1), (at, min(last, at + 2))} - {(at, at + 1)}
+    for form in near.corrections(norms[at]) if alone or runs else ():
+        if alone:
+            yield PART + form
+        for start, end in runs:
+            yield whole_key([*norms[start:at], form, *norms[at + 1 : end]])
+
+
+def _corrected(store: FactReader, keys: Mapping[int, set[str]]) -> dict[int, list[Name]]:
+    wanted = set().union(*keys.values())
+    filed = store.lookup(wanted, _CROWDED) if wanted else {}
+    short = {key: names for key, names in filed.items() if len(names) < _CROWDED}
+    return {
+        at: [name for key in sorted(each.intersection(short)) for name in short[key]]
+        for at, each in keys.items()
+    }

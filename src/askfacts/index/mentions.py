@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from askfacts.facts import Schema, Thing, ThingId, Value
-from askfacts.index.candidates import SURE, Found, find_candidates
+from askfacts.index.candidates import Found, find_candidates
 from askfacts.index.question import Candidate, Match, Question, Span, is_numeral
 from askfacts.index.translations import groups_of, holds_only, key_of
 from askfacts.store.interface import FactReader
@@ -65,10 +65,7 @@ def find_mentions(
     question = Question(tokens)
     schema = store.schema()
     found = find_candidates(store, question, encoder)
-    sure = {
-        each.span for each in found.candidates if each.score >= SURE and each.match not in _NEAR
-    }
-    candidates = [each for each in found.candidates if not _is_outdone(each, sure)]
+    candidates = [each for each in found.candidates if not _is_outdone(each, found.sure)]
     wanted = [each.name.thing for each in candidates + [coded for coded, _ in found.coded]]
     things = store.things({thing for thing in wanted if thing is not None})
     candidates += [each for each, group in found.coded if _is_of(group, each, things, schema)]

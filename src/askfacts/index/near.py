@@ -42,9 +42,8 @@ def corrections(word: str) -> list[str]:
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     forms = [head + tail[1] + tail[0] + tail[2:] for head, tail in cuts[:-2]]
     forms += [head + letter + tail for head, tail in cuts for letter in ascii_lowercase]
-    if len(word) > SHORTEST_TYPO:
-        forms += [head + tail[1:] for head, tail in cuts[:-1]]
-        forms += [head + new + tail[1:] for head, tail in cuts[:-1] for new in ascii_lowercase]
+    forms += [head + tail[1:] for head, tail in cuts[:-1]]
+    forms += [head + new + tail[1:] for head, tail in cuts[:-1] for new in ascii_lowercase]
     return forms
 
 
