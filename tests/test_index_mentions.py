@@ -92,6 +92,8 @@ def encoder():
         ("Netherlands", "Dutch", "translated"),
         ("UK", "United Kingdom", "translated"),
         ("Germany", "德國", "translated"),
+        ("USA", "the us", "translated"),
+        ("United States", "US", "translated"),
         ("美国", "USA", "translated"),
         ("London", "伦敦", "translated"),
     ],
@@ -194,7 +196,7 @@ def test_a_code_is_translated_only_in_a_column_of_its_class():
     assert found(with_codes("CA", "JP", "FR"), "Canada") == [("Canada", "CA", "translated")]
     assert found(with_codes("CA", "TX", "NY"), "Canada") == []
     assert found(with_codes("CA", "TX", "NY"), "California") == [("California", "CA", "translated")]
-    assert found(with_codes("M", "F"), "女性") == [("女性", "F", "translated")]
+    assert found(with_codes("M", "F", "X"), "女性") == [("女性", "F", "translated")]
     assert found(with_codes("M", "S", "L"), "men") == []
     assert found(store_of(airports=[{"name": "Rhein-Main", "alias": "FRA"}]), "France") == []
 

@@ -1,6 +1,6 @@
 """Names that stand for one another: a country's name, code, demonym and Chinese name."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -74,7 +74,7 @@ def translations(question: Question, spans: Sequence[tuple[Span, str]]) -> list[
 
 def _is_meant(question: Question, span: Span, spelling: Spelling) -> bool:
     typed = question.typed(span)
-    if question.is_empty(span):  # "IN", "US", "May"
+    if question.is_empty(span) and " " not in typed:  # "IN", "US", "May"
         return typed == spelling.text and question.is_capitalised(span.first)
     if spelling.code:
         return typed.replace(".", "") == spelling.text
@@ -98,10 +98,11 @@ def translated_matches(
 
 def holds_only(relation: Relation, group: str) -> bool:
     """Whether a relation's commonest values are of a class: "CA" beside "TX" is not Canada."""
-    members = [group in groups_of(key_of(str(value))) for value in relation.examples]
-    # One stray is allowed, for "Other" or "Unknown", unless it is a code too.
-    strays = [str(v) for v, member in zip(relation.examples, members, strict=True) if not member]
-    return any(members) and (not strays or (len(strays) == 1 and len(strays[0]) > 3))
+    counts = Counter(each for value in relation.examples for each in groups_of(key_of(str(value))))
+    strays = len(relation.examples) - counts[group]
+    # One stray is allowed among several members, for "Other" or "X".
+    fits = strays == 0 or (strays == 1 and counts[group] > 1)
+    return fits and 0 < counts[group] == max(counts.values())
 
 
 def _singular(key: str) -> str:
