@@ -48,7 +48,8 @@ def _equivalents() -> dict[str, list[tuple[Spelling, list[Spelling]]]]:
                 for marked in texts.split("|"):
                     text = marked.removeprefix(_CODE)
                     key = key_of(text)
-                    meaning.setdefault(key, Spelling(group, text, key, text != marked))
+                    if text == marked or key not in meaning:  # "USA" is a name as well as a code
+                        meaning[key] = Spelling(group, text, key, text != marked)
     by_key = defaultdict(list)
     for meaning in meanings.values():
         for key, spelling in meaning.items():
