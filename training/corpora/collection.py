@@ -1,8 +1,11 @@
 """A store, and questions about it with the plans that answer them."""
 
+import gzip
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
+from typing import Any
 
 from askfacts.facts import Step
 from askfacts.formats.content import Content
@@ -32,6 +35,11 @@ def ingested(sources: Mapping[str, list[Content]], path: Path | None = None) -> 
     store = SqliteStore(path, create=True)
     add(store, sources)
     return store
+
+
+def records(path: Path) -> Iterator[dict[str, Any]]:
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        yield from map(json.loads, lines)
 
 
 def parts(node: object) -> Iterator[object]:

@@ -30,7 +30,7 @@ def direct(path: Path) -> Path:
     return tuple(steps)
 
 
-def terms(node: exp.Expression | None) -> list[exp.Expression]:
+def terms(node: exp.Expr | None) -> list[exp.Expr]:
     """The parts that a clause joins with AND."""
     if isinstance(node, exp.Where | exp.Having | exp.Paren):
         return terms(node.this)
@@ -59,7 +59,7 @@ class Joins:
         ]
         self._join_the_rest()
 
-    def column(self, node: exp.Expression) -> Column | None:
+    def column(self, node: exp.Expr) -> Column | None:
         """None for anything else, such as text in double quotes, which SQLite allows."""
         if not isinstance(node, exp.Column):
             return None
@@ -70,7 +70,7 @@ class Joins:
                         return Column(alias, Step(relation.key))
         return None
 
-    def columns(self, *nodes: exp.Expression) -> list[Column]:
+    def columns(self, *nodes: exp.Expr) -> list[Column]:
         """The columns in these expressions, outside their subqueries."""
         inside = (n for node in nodes for n in node.dfs(prune=lambda n: isinstance(n, exp.Query)))
         return list(filter(None, map(self.column, inside)))
@@ -103,7 +103,7 @@ class Joins:
     def _links_to(self, step: Step, alias: str) -> bool:
         return self.kinds[alias] in self.catalogue.schema.relations[step.relation].objects
 
-    def _joined(self, term: exp.Expression) -> bool:
+    def _joined(self, term: exp.Expr) -> bool:
         """Record the term if it is a join condition."""
         if not isinstance(term, exp.EQ):
             return False

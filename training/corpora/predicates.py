@@ -13,7 +13,7 @@ from training.catalogue import PlanError, Scope, of_kinds
 from training.constants import all_of, any_of, compare, negated, period, typed
 from training.corpora.joins import Joins
 
-Measurer = Callable[[exp.Expression], a.Measure]
+Measurer = Callable[[exp.Expr], a.Measure]
 _COMPARISONS: dict[type, a.Comparison] = {
     exp.EQ: "=",
     exp.NEQ: "=",
@@ -31,15 +31,15 @@ class Predicates(ABC):
         self.start = of_kinds([])  # what the members being tested or shown are
 
     @abstractmethod
-    def subquery(self, query: exp.Expression) -> a.Plan: ...
+    def subquery(self, query: exp.Expr) -> a.Plan: ...
 
     @abstractmethod
-    def membership(self, measure: a.Measure, query: exp.Expression) -> list[a.Condition]: ...
+    def membership(self, measure: a.Measure, query: exp.Expr) -> list[a.Condition]: ...
 
     def identifying(self, step: Step) -> bool:
         return self.catalogue.is_key(step) or self.catalogue.is_name(step)
 
-    def identifies(self, node: exp.Expression) -> bool:
+    def identifies(self, node: exp.Expr) -> bool:
         """Whether the column picks out a thing, by linking to it or by its name or key."""
         column = self.joins.column(node)
         linked = column and self.catalogue.schema.type_after(column.step) is ValueType.THING
@@ -72,13 +72,13 @@ class Predicates(ABC):
             return self.catalogue.after(self.start, measure.path)
         return Scope(ValueType.NUMBER)
 
-    def constant(self, node: exp.Expression) -> Value | None:
+    def constant(self, node: exp.Expr) -> Value | None:
         if node.is_number:
             return node.to_py() if node.is_int else float(node.to_py())
         quoted = isinstance(node, exp.Column) and node.this.quoted
         return node.name if node.is_string or quoted else None
 
-    def conditions(self, term: exp.Expression, measure: Measurer) -> list[a.Condition]:
+    def conditions(self, term: exp.Expr, measure: Measurer) -> list[a.Condition]:
         """The conditions that a term joins with AND."""
         term = term.unnest()
         if isinstance(term, exp.And):
@@ -91,7 +91,7 @@ class Predicates(ABC):
         opposite = isinstance(term, exp.NEQ) or term.args.get("negate")
         return [negated(all_of(found))] if opposite else found
 
-    def tests(self, term: exp.Expression, left: a.Measure, measure: Measurer) -> list[a.Condition]:
+    def tests(self, term: exp.Expr, left: a.Measure, measure: Measurer) -> list[a.Condition]:
         if isinstance(term, exp.In) and (query := term.args.get("query")):
             return self.membership(left, query)
         if isinstance(term, exp.In):
@@ -118,7 +118,7 @@ class Predicates(ABC):
             return [a.Not(a.Has(left.path))]
         return [self.against(left, comparison, constant)]
 
-    def needed(self, node: exp.Expression) -> Value:
+    def needed(self, node: exp.Expr) -> Value:
         if (constant := self.constant(node)) is None:
             raise PlanError(f"{type(node).__name__} is not a constant")
         return constant

@@ -1,10 +1,7 @@
 """Spider's databases and questions. Each query's SQL seeds a plan and its answer verifies it."""
 
-import gzip
-import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
@@ -18,7 +15,7 @@ from askfacts.facts import AskFactsError
 from askfacts.plans import Executor, plain
 from askfacts.plans.algebra import Plan
 from training.catalogue import Catalogue, PlanError
-from training.corpora.collection import Collection, Example, ingested
+from training.corpora.collection import Collection, Example, ingested, records
 from training.corpora.gold import Row, agrees
 from training.corpora.sql import proposals
 
@@ -32,11 +29,6 @@ class Query:
 
     record: dict[str, Any]
     questions: list[str] = field(default_factory=list)
-
-
-def records(path: Path) -> Iterator[dict[str, Any]]:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        yield from map(json.loads, lines)
 
 
 @cache

@@ -35,7 +35,7 @@ class Style:
     cells: bool = False  # answer with a name or key column, rather than with the things
 
 
-def proposals(query: exp.Expression, catalogue: Catalogue) -> Iterator[list[a.Plan]]:
+def proposals(query: exp.Expr, catalogue: Catalogue) -> Iterator[list[a.Plan]]:
     """Batches of equally natural plans, the most natural batch first."""
     failure = None
     seen: set[a.Plan] = set()
@@ -55,7 +55,7 @@ def proposals(query: exp.Expression, catalogue: Catalogue) -> Iterator[list[a.Pl
         raise failure
 
 
-def convert(query: exp.Expression, catalogue: Catalogue, style: Style) -> a.Plan:
+def convert(query: exp.Expr, catalogue: Catalogue, style: Style) -> a.Plan:
     query = query.unnest()
     if isinstance(query, exp.SetOperation):
         with suppress(PlanError):
@@ -83,9 +83,7 @@ def _combination(query: exp.SetOperation) -> Literal["and", "or", "without"]:
     return "and" if isinstance(query, exp.Intersect) else "or"
 
 
-def _things(
-    query: exp.Expression, catalogue: Catalogue, style: Style
-) -> "tuple[_Select, a.SetPlan]":
+def _things(query: exp.Expr, catalogue: Catalogue, style: Style) -> "tuple[_Select, a.SetPlan]":
     """The things that a query's rows are about, with its first SELECT."""
     query = query.unnest()
     if isinstance(query, exp.Select):
@@ -117,7 +115,7 @@ def _conditions(plan: a.SetPlan) -> list[a.Condition] | None:
     return [] if isinstance(plan, a.All) else None
 
 
-def _aggregates(node: exp.Expression) -> bool:
+def _aggregates(node: exp.Expr) -> bool:
     inside = node.dfs(prune=lambda n: isinstance(n, exp.Query))
     return any(type(part) in _FUNCTIONS for part in inside)
 
@@ -154,7 +152,7 @@ class _Select(Predicates):
         return self.present(rows, self.attribute_from(view))
 
     def root(self) -> str:
-        def aliases(*nodes: exp.Expression) -> list[str]:
+        def aliases(*nodes: exp.Expr) -> list[str]:
             return [column.alias for column in self.joins.columns(*nodes)]
 
         finest, shown = self.joins.finest_first(), aliases(*self.outputs)
@@ -208,7 +206,7 @@ class _Select(Predicates):
             rows = a.Top(rows, by, descending)
         return rows
 
-    def extreme(self, term: exp.Expression, view: View) -> tuple[a.Measure, bool] | None:
+    def extreme(self, term: exp.Expr, view: View) -> tuple[a.Measure, bool] | None:
         """`x = (SELECT max(x) …)` asks for the top."""
         if not isinstance(term, exp.EQ) or self.style.by_rows:
             return None
@@ -261,7 +259,7 @@ class _Select(Predicates):
         if not self.style.cells:
             path = self.key_path(view, key) or path
 
-        def measure(node: exp.Expression) -> a.Measure:
+        def measure(node: exp.Expr) -> a.Measure:
             if type(node) in _FUNCTIONS:
                 return replace(self.summary(node, view, ()), over_group=True)
             reached = self.attribute_from(view)(node)
@@ -275,7 +273,7 @@ class _Select(Predicates):
         return self.present(self.ranked(groups, measurer), measurer)
 
     def with_arithmetic(self, simple: Measurer) -> Measurer:
-        def measure(node: exp.Expression) -> a.Measure:
+        def measure(node: exp.Expr) -> a.Measure:
             node = node.unnest()
             if operator := _OPERATORS.get(type(node)):
                 return a.Arithmetic(operator, measure(node.this), measure(node.expression))
@@ -284,7 +282,7 @@ class _Select(Predicates):
         return measure
 
     def attribute_from(self, view: View) -> Measurer:
-        def attribute(node: exp.Expression) -> a.Measure:
+        def attribute(node: exp.Expr) -> a.Measure:
             if column := self.joins.column(node):
                 return a.Attribute(view.to_cells(column))
             raise PlanError(f"{type(node).__name__} is not a stored column")
@@ -295,7 +293,7 @@ class _Select(Predicates):
     def summary_from(self, view: View) -> Measurer:
         attribute = self.attribute_from(view)
 
-        def measure(node: exp.Expression) -> a.Measure:
+        def measure(node: exp.Expr) -> a.Measure:
             if type(node) not in _FUNCTIONS:
                 return attribute(node)
             counted = self.pick([t for t in self.joins.finest_first() if view.to_rows(t)])
@@ -303,7 +301,7 @@ class _Select(Predicates):
 
         return self.with_arithmetic(measure)
 
-    def summary(self, node: exp.Expression, view: View, counted: a.Path) -> a.Summary:
+    def summary(self, node: exp.Expr, view: View, counted: a.Path) -> a.Summary:
         """An aggregate call; `counted` leads to the rows that `count(*)` counts."""
         function, argument = _FUNCTIONS[type(node)], node.this
         distinct = isinstance(argument, exp.Distinct)
@@ -328,7 +326,7 @@ class _Select(Predicates):
         return a.Summary("distinct" if distinct else "count", path)
 
     def figures(self, rows: a.SetPlan, view: View) -> a.Plan:
-        def total(node: exp.Expression) -> a.Total:
+        def total(node: exp.Expr) -> a.Total:
             if type(node) not in _FUNCTIONS:
                 raise PlanError("a column beside an aggregate")
             summary = self.summary(node, view, ())
@@ -361,10 +359,10 @@ class _Select(Predicates):
         cells = a.Attribute(self.to_values(measure.path))
         return cells if self.style.cells else self.nameless(cells, or_key=True)
 
-    def subquery(self, query: exp.Expression) -> a.Plan:
+    def subquery(self, query: exp.Expr) -> a.Plan:
         return convert(query, self.catalogue, replace(self.style, root=0, cells=True))
 
-    def membership(self, measure: a.Measure, query: exp.Expression) -> list[a.Condition]:
+    def membership(self, measure: a.Measure, query: exp.Expr) -> list[a.Condition]:
         """`x IN (SELECT y …)` is about things where both columns identify the same kind."""
         if not isinstance(measure, a.Attribute):
             return [a.Compare(measure, "=", self.subquery(query))]
