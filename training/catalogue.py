@@ -27,7 +27,7 @@ class Scope:
 
 def slug(text: str) -> str:
     """A header as an identifier spells it: "Visit date" and `visit_date_` are the same."""
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).casefold()).strip("_")
+    return unicodedata.normalize("NFKC", re.sub(r"[\W_]+", "_", text)).casefold().strip("_")
 
 
 def of_kinds(kinds: Iterable[str]) -> Scope:

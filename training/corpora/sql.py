@@ -149,6 +149,7 @@ class _Select(Predicates):
         if len(shown) == 1:
             alias = shown.pop()
             rows, view = reduce(a.Follow, view.to_rows(alias), rows), View(self.joins, alias)
+            self.start = of_kinds([view.kind])
         return self.present(rows, self.attribute_from(view))
 
     def root(self) -> str:
@@ -195,6 +196,7 @@ class _Select(Predicates):
     def filtered(self, view: View) -> a.SetPlan:
         measure = self.attribute_from(view)
         rows: a.SetPlan = a.All(view.kind)
+        self.start = of_kinds([view.kind])
         extremes = []
         for term in self.joins.filters:
             if extreme := self.extreme(term, view):
@@ -242,17 +244,19 @@ class _Select(Predicates):
     def key_path(self, view: View, key: Column) -> a.Path:
         """The path to what is grouped: a thing, if the column names or identifies one."""
         path = view.to_cells(key)
-        return path[:-1] if path and self.identifying(path[-1]) else path
+        names = self.catalogue.schema.kinds[self.joins.kinds[key.alias]].names
+        named = key.step.relation in names and set(names) <= {k.step.relation for k in self.keys}
+        return path[:-1] if path and (named or self.identifying(path[-1])) else path
 
     def grouped(self) -> a.Plan:
         key = next((k for k in self.keys if self.catalogue.is_key(k.step)), self.keys[0])
         owner = view_of(self.joins, key)
         if not self.style.by_rows:
             if not any(map(owner.to_rows, self.joins.kinds)):
-                raise PlanError("the groups are single rows")
+                raise PlanError("the groups are not things with rows of their own")
             if any(owner.to_rows(c.alias) for c in self.joins.columns(*self.joins.filters)):
                 raise PlanError("the conditions choose the rows of each group")
-            self.keys = [key]
+            self.keys.sort(key=lambda other: other != key)
             return self.present(self.things(owner), self.summary_from(owner))
         view = View(self.joins, self.pick(self.joins.finest_first()))
         path = view.to_cells(key)
@@ -287,7 +291,6 @@ class _Select(Predicates):
                 return a.Attribute(view.to_cells(column))
             raise PlanError(f"{type(node).__name__} is not a stored column")
 
-        self.start = of_kinds([view.kind])
         return self.with_arithmetic(attribute)
 
     def summary_from(self, view: View) -> Measurer:
@@ -312,11 +315,7 @@ class _Select(Predicates):
         if not columns:
             raise PlanError("an aggregate of no stored column")
         if not isinstance(argument, exp.Column):
-            start, of = (
-                self.start,
-                self.attribute_from(View(self.joins, columns[0].alias))(argument),
-            )
-            self.start = start
+            of = self.attribute_from(View(self.joins, columns[0].alias))(argument)
             return a.Summary(function, view.to_rows(columns[0].alias), of)
         path = view.to_cells(columns[0])
         if function != "count":

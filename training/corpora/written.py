@@ -34,9 +34,10 @@ class Written:
     faults: list[Line] = field(default_factory=list)  # what was left out, and why
 
     def store(self) -> FactReader:
-        sources: dict[str, list[Content]] = {f"{t.name}.csv": [t] for t in self.tables}
+        # A declared link holds within one source only.
+        sources: dict[str, list[Content]] = {"tables": [*self.tables]} if self.tables else {}
         if self.triples:
-            sources["triples.tsv"] = [Graph(self.triples)]
+            sources["triples"] = [Graph(self.triples)]
         return ingested(sources)
 
 

@@ -1,4 +1,4 @@
-"""Train the judge on schemas that the networks have not seen, where they err as they will in use."""
+"""Train the judge on schemas the networks have not seen, where they err as they will in use."""
 
 from pathlib import Path
 from random import Random

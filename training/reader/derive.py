@@ -205,24 +205,22 @@ class _Deriver(Speller):
             function, measure = total.function, total.measure
             if total.source != totals[0].source:
                 raise Inexpressible("figures of several sets")
-            if isinstance(measure, Attribute):
-                if (
-                    isinstance(total.source, Follow)
-                    and self.type_of((total.source.step,)) is not ValueType.THING
-                ):
-                    source, measure = total.source.source, Attribute((total.source.step,))
-                    function = "distinct" if function == "count" else function
-                elif (
-                    function in ("count", "distinct")
-                    and self.type_of(measure.path) is ValueType.THING
-                ):
-                    if len(totals) == 1 or not measure.path:
-                        source, function = reduce(Follow, measure.path, source), "count"
+            counts = function in ("count", "distinct")
+            match total.source, measure:
+                case Follow(rows, step), Attribute() if not self._gives_things((step,)):
+                    source, measure = rows, Attribute((step,))
+                    function = "distinct" if counts else function
+                case _, Attribute(path) if counts and self._gives_things(path):
+                    if len(totals) == 1 or not path:
+                        source, function = reduce(Follow, path, source), "count"
             ending += [
                 Action(TOTAL_OPS[function]),
                 *([] if function == "count" else self.measure(measure)),
             ]
         return [*self.set(source), [*ending, END]]
+
+    def _gives_things(self, path: Path) -> bool:
+        return self.type_of(path) is ValueType.THING
 
     def _calculation(self, plan: Calculate) -> Parts:
         (left, ours), (right, theirs) = _split(plan.left), _split(plan.right)

@@ -135,7 +135,8 @@ def fit(
             optimiser.step()
             seen.append(loss.item())
         save_weights(path, weights)
-        report = f"seed {seed} epoch {epoch + 1} {time.monotonic() - started:.0f}s loss {np.mean(seen):.3f}"
+        report = f"seed {seed} epoch {epoch + 1} {time.monotonic() - started:.0f}s"
+        report += f" loss {np.mean(seen):.3f}"
         network.xp.training = False
         for name, held in checks.items():
             with torch.no_grad():

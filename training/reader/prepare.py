@@ -1,6 +1,7 @@
 """Turn one collection into lessons."""
 
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -81,8 +82,6 @@ def _lessons(
     parts = derive(grammar, executor, example.plans)
     made = [lesson(grammar, features, [action for part in parts for action in part])]
     if mask and (variant := masked(clues, parts, mask)):
-        try:
+        with suppress(Inexpressible):  # what is left of the plan may need the hidden item too
             made.append(lesson(*described(variant[0]), variant[1]))
-        except Inexpressible:
-            pass  # what is left of the plan needed the hidden item too
     return made

@@ -1,9 +1,10 @@
 """Plans in plain words."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, timedelta
 
-from askfacts.facts import Period, Step, Value
+from askfacts.facts import Period, Step, ThingId, Value
 from askfacts.plans.algebra import (
     All,
     Arithmetic,
@@ -57,21 +58,22 @@ _PLACES = {"anywhere": "contains", "start": "starts with", "end": "ends with"}
 _OPERATORS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
 
 
-def describe(plan: Plan, store: FactReader) -> str:
-    """What a plan computes, such as "Chai → supplier → country"."""
-    return Wording(store).plan(plan)
+def describe(plan: Plan, store: FactReader, names: Mapping[ThingId, str] | None = None) -> str:
+    """What a plan computes, such as "Chai → supplier → country". `names` override things' own."""
+    return Wording(store, names).plan(plan)
 
 
 class Wording:
-    def __init__(self, store: FactReader) -> None:
+    def __init__(self, store: FactReader, names: Mapping[ThingId, str] | None = None) -> None:
         self.store = store
+        self.names = names or {}
         self.schema = store.schema()
 
     def plan(self, plan: Plan) -> str:
         match plan:
             case Things(ids):
                 things = self.store.things(ids[:_NAMES_SHOWN])
-                names = ", ".join(things[thing].name for thing in ids[:_NAMES_SHOWN])
+                names = ", ".join(self.names.get(t, things[t].name) for t in ids[:_NAMES_SHOWN])
                 more = len(ids) - _NAMES_SHOWN
                 return f"{names} and {more} more" if more > 0 else names or "nothing"
             case All(kind):

@@ -84,7 +84,7 @@ class Clues:
 
     @cached_property
     def distances(self) -> NDArray[np.int64]:
-        """(mentions, steps): how many steps it takes to reach the mention, starting with this one."""
+        """(mentions, steps): the length of the shortest path to the mention that starts so."""
         atlas = self.atlas
         distances = np.full((len(self.mentions), len(atlas.steps)), UNREACHABLE)
         for row, mention, scope in zip(distances, self.mentions, self.scopes, strict=True):

@@ -156,7 +156,7 @@ def _words(phrase: str) -> list[str]:
 
 
 def _units(tokens: Sequence[Token], i: int) -> tuple[str, str, str]:
-    """Three views of a token. Chinese has no spaces, so a character is also seen with each neighbour."""
+    """Three views of a token: a Chinese character is also seen with each of its neighbours."""
     token = tokens[i]
     if token.kind != "han":
         word = token.norm if token.kind == "word" else ""

@@ -66,7 +66,7 @@ def explained(proposals: Proposals, proposal: Proposal) -> Floats:
 
 
 def signs(proposals: Proposals, candidates: list[Candidate], known: Mapping[str, int]) -> Floats:
-    """(candidates, signs): the evidence for and against each. `known` is the reader's vocabulary."""
+    """(candidates, signs): the evidence for and against each. `known` is the vocabulary."""
     total = sum(candidate.chance for candidate in candidates)
     rows = [
         [
@@ -88,7 +88,7 @@ def signs(proposals: Proposals, candidates: list[Candidate], known: Mapping[str,
 
 
 def weigh(weights: Mapping[str, Array], xp: Backend, evidence: Array) -> Array:
-    """Each candidate's log-odds against none being right: a linear model with a small correction."""
+    """Each candidate's log-odds against none being right: linear, with a small correction."""
     hidden = xp.relu(xp.linear(evidence, weights["hidden"], weights["hidden.bias"]))
     both = xp.join([evidence, xp.drop(hidden, 0.3)])
     return xp.linear(both, weights["odds"], weights["odds.bias"])[..., 0]
@@ -144,7 +144,7 @@ def _of_words(proposals: Proposals, proposal: Proposal, known: Mapping[str, int]
     number = pairs[clues.first_quantity : clues.first_phrase, :, IN_SPAN].max(axis=0, initial=0)
     weights = (~han, han / 2, rare, capital, label, name, number, proposal.unexplained)
     return [
-        han.any(),
+        float(han.any()),
         math.log(len(tokens)) / 3,
         *(min((left * weight).sum(), 4) / 2 for weight in weights),
         *((left * weight).max() for weight in weights),

@@ -53,7 +53,7 @@ def _could_be_meant(
     Things with no type are told apart by their relations, so there the first step counts too.
     """
     told: Plan = holder
-    parts = [*_parts(plan, Where), *_parts(plan, Follow)]
+    parts: list[Where | Follow] = [*_parts(plan, Where), *_parts(plan, Follow)]
     while after := next((part for part in parts if part.source == told), None):
         if isinstance(after, Follow):
             told = after if untyped else told
@@ -79,5 +79,5 @@ def _swap(node: T, old: Things, new: Things) -> T:
         changed = {f.name: _swap(getattr(node, f.name), old, new) for f in fields(node)}
         return cast(T, replace(cast(Any, node), **changed))
     if type(node) is tuple:
-        return cast(T, tuple(_swap(item, old, new) for item in node))
+        return cast(T, tuple(_swap(item, old, new) for item in cast(Any, node)))
     return node

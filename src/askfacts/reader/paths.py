@@ -56,7 +56,7 @@ class Paths:
         return [i for i in range(start, stop) if self.used.isdisjoint(self.clues.span(i))]
 
     def steps(self, op: Op, scope: Scope, types: Types = ANY) -> Options:
-        """The steps from a scope that arrive at one of these types. The caller must not change it."""
+        """The steps from a scope that arrive at one of these types. Shared: do not change it."""
         key = (op, scope, types)
         if key not in self._steps:
             after, visible = self.atlas.after, self.clues.visible

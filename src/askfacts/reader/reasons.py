@@ -20,7 +20,7 @@ def unplaced(proposals: Proposals) -> str:
     """Names the words that match nothing, or else the best reading, which was too doubtful."""
     clues = proposals.clues
     placed = proposals.features.pairs[:, :, [SPELT, KIND_SPELT]].max(axis=(0, 2)) > 0.8
-    for span in (*clues.mentions, *clues.quantities):
+    for span in clues.spans[: clues.first_phrase - clues.first_mention]:
         placed[span.start : span.end] = True
     if proposals.plans:
         placed |= explained(proposals, proposals.plans[0]) > 0.9

@@ -16,6 +16,12 @@ class Statements:
     places: list[int] = field(default_factory=list)  # positions in `Derived.places`
     rows: list[int | None] = field(default_factory=list)
 
+    def add(self, subject: ThingId, node: Node, place: int, row: int | None) -> None:
+        self.subjects.append(subject)
+        self.objects.append(node)
+        self.places.append(place)
+        self.rows.append(row)
+
 
 @dataclass(slots=True)
 class Derived:

@@ -1,0 +1,3 @@
+from askfacts.cli import main
+
+main()

@@ -1,0 +1,114 @@
+"""Turn plans, results and facts into what a user sees: names, labels, files and rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from askfacts.answer import Alternative, Answer, Citation, Item, spelled
+from askfacts.facts import Fact, ThingId, ValueType
+from askfacts.plans import Things, describe, plain
+from askfacts.store import SqliteStore
+
+if TYPE_CHECKING:
+    from askfacts.reader import Reading, Verdict
+
+
+def answer_of(verdict: Verdict, store: SqliteStore, evidence: int) -> Answer:
+    if verdict.status == "unknown":
+        return Answer("unknown", reason=verdict.reason)
+    if verdict.status == "ambiguous":
+        named = {thing for reading in verdict.readings for thing in _named(reading.plan)}
+        names = _told_apart(named, store)
+        choices = [_worded(reading, store, names) for reading in verdict.readings]
+        return Answer("ambiguous", reason=verdict.reason, alternatives=choices)
+    best = _worded(verdict.readings[0], store, {})
+    facts, total = verdict.executor.evidence(verdict.readings[0].plan, evidence)
+    return Answer(
+        "answered",
+        best.answers,
+        best.confidence,
+        best.reading,
+        cite(facts, store),
+        total,
+        best.columns,
+        best.rows,
+    )
+
+
+def cite(facts: Sequence[Fact], store: SqliteStore) -> list[Citation]:
+    relations = store.schema().relations
+    links = {fact for fact in facts if relations[fact.relation].type is ValueType.THING}
+    things = store.things({fact.subject for fact in facts} | {int(f.object) for f in links})
+    short = short_names([source.name for source in store.sources()])
+    citations = []
+    for fact, stated in zip(facts, store.origins(facts), strict=True):
+        origins = [o._replace(source=short.get(o.source, o.source)) for o in stated]
+        source, sheet, row = origins[0] if origins else (None, None, None)
+        end = things[int(fact.object)].name if fact in links else fact.object
+        subject, label = things[fact.subject].name, relations[fact.relation].label
+        citations.append(Citation(subject, label, end, source, row, sheet, tuple(origins[1:])))
+    return citations
+
+
+def short_names(sources: Collection[str]) -> dict[str, str]:
+    """Each file's name, with as many of its folders as it takes to tell it from the others."""
+    short = {source: source for source in sources}
+    parts = {source: PurePath(source).parts for source in sources if PurePath(source).is_absolute()}
+    endings = Counter(path[-size:] for path in parts.values() for size in range(1, len(path) + 1))
+    for source, path in parts.items():
+        size = next((n for n in range(1, len(path)) if endings[path[-n:]] == 1), len(path))
+        short[source] = str(PurePath(*path[-size:]))
+    return short
+
+
+def _worded(reading: Reading, store: SqliteStore, names: dict[ThingId, str]) -> Alternative:
+    result = reading.result
+    if result.type is ValueType.THING:
+        ids = [int(member) for member in result.members]
+        things = store.things(ids)
+        items = [Item(things[thing].name, things[thing].id) for thing in ids]
+    else:
+        items = [Item(member) for member in result.members]
+    rows = None if result.rows is None else [list(row) for row in plain(result, store)]
+    wording = describe(reading.plan, store, names)
+    return Alternative(wording, round(reading.confidence, 4), items, result.columns, rows)
+
+
+def _named(part: object) -> Iterator[ThingId]:
+    if isinstance(part, Things):
+        yield from part.ids
+    elif is_dataclass(part):
+        for each in fields(part):
+            yield from _named(getattr(part, each.name))
+    elif isinstance(part, tuple):
+        for item in part:
+            yield from _named(item)
+
+
+def _told_apart(ids: Collection[ThingId], store: SqliteStore) -> dict[ThingId, str]:
+    """For each namesake, its name with something that the others do not share."""
+    things, schema = store.things(ids), store.schema()
+    groups: dict[str, list[ThingId]] = {}
+    for thing in sorted(things):
+        groups.setdefault(things[thing].name.casefold(), []).append(thing)
+    keys = {key for kind in schema.kinds.values() for key in kind.keys}
+    names = {}
+    for group in (group for group in groups.values() if len(group) > 1):
+        options: dict[str, dict[ThingId, str]] = {}
+        options[""] = {t: schema.kinds[k].label for t in group for k in things[t].kinds[:1]}
+        own = [f for thing in group for f in store.about(thing, 1) if f.subject == thing]
+        # A department says more than a staff number: links and text first, and keys last.
+        worded = (ValueType.THING, ValueType.TEXT)
+        own.sort(key=lambda f: (f.relation in keys, schema.relations[f.relation].type not in worded))
+        for fact, cited in zip(own, cite(own, store), strict=True):
+            note = f"{cited.relation}: {spelled(cited.object)}"
+            if len(note) <= 60:
+                options.setdefault(fact.relation, {})[fact.subject] = note
+        telling = (notes for notes in options.values() if len(set(notes.values())) == len(group))
+        notes = next(telling, {thing: things[thing].id for thing in group})
+        names.update({thing: f"{things[thing].name} ({notes[thing]})" for thing in group})
+    return names

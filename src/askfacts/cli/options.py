@@ -1,0 +1,78 @@
+"""The options that commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from askfacts.memory import Memory
+
+Command = TypeVar("Command", bound=Callable[..., None])
+PATH = click.Path(path_type=Path)
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def common(command: Command) -> Command:
+    return _together(
+        click.option(
+            "--db",
+            type=PATH,
+            default="askfacts.db",
+            envvar="ASKFACTS_DB",
+            help="The memory's file.  [default: $ASKFACTS_DB or askfacts.db]",
+        ),
+        click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+    )(command)
+
+
+def reading_files(command: Command) -> Command:
+    return _together(
+        click.option("--mapping", type=PATH, help="A TOML file that corrects how data is read."),
+        click.option("--encoding", metavar="NAME", help="The files' encoding, such as cp1250."),
+    )(command)
+
+
+def answering(command: Command) -> Command:
+    return _together(
+        click.option(
+            "--min-confidence",
+            type=click.FloatRange(0, 1),
+            help="Decline when less sure than this. At 0, always give the best reading.",
+        ),
+        click.option(
+            "--model",
+            type=PATH,
+            metavar="DIR",
+            envvar="ASKFACTS_MODEL",
+            help="A local folder with the encoder, in place of the download.",
+        ),
+    )(command)
+
+
+def single_facts(command: Command) -> Command:
+    return click.option(
+        "--fact",
+        "facts",
+        nargs=3,
+        multiple=True,
+        metavar="SUBJECT RELATION OBJECT",
+        help="A single fact. May be repeated.",
+    )(command)
+
+
+def opened(db: Path | None, model: Path | None = None) -> Memory:
+    from askfacts.memory import Memory  # here, so that --help loads nothing heavy
+
+    return Memory(db, model=model)

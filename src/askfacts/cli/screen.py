@@ -1,0 +1,56 @@
+"""Writing to a terminal or a pipe. Whatever is printed is text, never markup or control codes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+import click
+
+from askfacts.answer import jsonable
+
+# Control codes, line breaks, the marks that reorder a line, and halves of characters.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: object) -> str:
+    """One line, with anything that a terminal would act on spelt out: "\\n", "\\x1b"."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def say(text: object = "", *, bold: bool = False, dim: bool = False, err: bool = False) -> None:
+    click.secho(safe(text), bold=bold or None, dim=dim or None, err=err)
+
+
+def note(label: str, text: str) -> None:
+    """An indented line under an answer: "  read as  Chai → supplier"."""
+    click.echo(click.style(f"  {label:9}", dim=True) + safe(text))
+
+
+def say_json(value: object) -> None:
+    """One line of JSON, in UTF-8 whatever the locale."""
+    text = json.dumps(jsonable(value), ensure_ascii=False)
+    click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns in a terminal, and tab-separated ones in a pipe."""
+    if not sys.stdout.isatty():
+        for row in (headers, *rows):
+            click.echo("\t".join(map(safe, row)))
+        return
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        grid.add_column(Text(safe(header)), overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(safe(cell)) for cell in row))
+    Console().print(grid)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,19 @@
+"""Generalise: work out names, keys, links and types; add, replace and forget."""
+
+from askfacts.ingest.mapping import Mapping, parse_mapping, read_mapping
+from askfacts.ingest.template import mapping_template
+from askfacts.ingest.update import BY_HAND, Skipped, Summary, add, add_facts, remove, remove_facts
+
+__all__ = [
+    "BY_HAND",
+    "Mapping",
+    "Skipped",
+    "Summary",
+    "add",
+    "add_facts",
+    "mapping_template",
+    "parse_mapping",
+    "read_mapping",
+    "remove",
+    "remove_facts",
+]

@@ -1,0 +1,139 @@
+"""Tables that are really lists of triples."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import permutations
+
+from askfacts.facts import InputError
+from askfacts.formats.content import Graph, Table, Triple
+from askfacts.formats.headers import text_of, usual_shape
+from askfacts.ingest.mapping import Mapping, suggestion
+from askfacts.ingest.words import noun_of, says
+
+_SAMPLE = 20_000
+
+
+def as_triples(table: Table, mapping: Mapping) -> Graph | None:
+    """The table's triples, if it holds a subject, a relation and an object in each row."""
+    given = mapping.kind(table.name).triples
+    if given == () or (not given and (table.key or table.links or len(table.headers) < 3)):
+        return None
+    order = (
+        _given_order(table, given)
+        if given
+        else _headless_order(table)
+        if table.headless
+        else _headed_order(table)
+    )
+    if order is None:
+        return None
+    columns = [[text_of(cell) for cell in column] for column in table.columns]
+    subjects, relations, objects = (columns[position] for position in order)
+    extras = [position for position in range(len(columns)) if position not in order]
+    owners = {extra: _owner(columns, extra, order) for extra in extras}
+    if not given and None in owners.values():
+        return None  # the extra columns are about the edge, so its rows must stay rows
+    graph = Graph([], sheet=table.sheet)
+    for subject, relation, end, row in zip(subjects, relations, objects, table.rows, strict=True):
+        if subject and relation and end:
+            graph.triples.append(Triple(subject, relation, end, row))
+        else:
+            graph.skipped.append((row, "a triple needs a subject, a relation and an object"))
+    for extra, owner in owners.items():
+        # One attribute given for both ends is one relation.
+        twin = next(
+            e
+            for e in extras
+            if e == extra or (owners[e] != owner and _overlap(columns[e], columns[extra]) > 0.5)
+        )
+        cells = zip(
+            columns[order[0] if owner is None else owner], columns[extra], table.rows, strict=True
+        )
+        graph.triples += [Triple(s, table.headers[twin], o, row) for s, o, row in cells if s and o]
+    return graph
+
+
+def _given_order(table: Table, given: Sequence[str]) -> list[int]:
+    for header in given:
+        if header not in table.headers:
+            raise InputError(
+                f'the mapping has "{header}" in the triples of "{table.name}", which has no such '
+                f"column; {suggestion(header, table.headers)}"
+            )
+    return [table.headers.index(header) for header in given]
+
+
+def _headed_order(table: Table) -> list[int] | None:
+    if len(table.headers) != 3 or any(list in map(type, column) for column in table.columns):
+        return None
+    for order in permutations(range(3)):
+        start, relation, end = (table.headers[position] for position in order)
+        ends = ((start, "start"), (end, "end"))
+        if says(relation, "relation") and all(
+            says(header, key) or says(" ".join(noun_of(header)), key) for header, key in ends
+        ):
+            return list(order)
+    return None
+
+
+def _headless_order(table: Table) -> list[int] | None:
+    """The relation is the second or third column: few distinct words, none of them a subject."""
+    if len(table.headers) > 5 or len(table.rows) < 3:
+        return None
+    columns = [[text_of(cell) for cell in column[:_SAMPLE]] for column in table.columns[:3]]
+    first = columns[0]
+    for relation, other in sorted(((1, 2), (2, 1)), key=lambda pair: len(set(columns[pair[0]]))):
+        words = columns[relation]
+        if usual_shape(words[:200]) != "text" or len(set(words)) > 0.8 * len(words):
+            continue
+        if _overlap(words, first) > 0.2:
+            continue
+        chained = _overlap(first, columns[other]) >= 0.1 and usual_shape(first[:200]) == "text"
+        # Or things with several attributes each, whose values need not be things.
+        attributes = relation == 1 and len(table.headers) == 3 and _are_attributes(*columns)
+        if relation == 1 and (chained or attributes):
+            return [0, 1, 2]
+        if chained:
+            return [1, 2, 0] if _names_the_head(first, words, columns[1]) else [0, 2, 1]
+    return None
+
+
+def _are_attributes(subjects: list[str], relations: list[str], objects: list[str]) -> bool:
+    """Subjects recur, and each relation has values of its own, unlike a log of measurements."""
+    homes = defaultdict(set)
+    for relation, value in zip(relations, objects, strict=True):
+        homes[value].add(relation)
+    own = sum(len(found) == 1 for found in homes.values()) >= 0.6 * len(homes)
+    wordy = usual_shape(objects[:: max(1, len(objects) // 200)]) == "text"
+    return own and wordy and len(set(subjects)) < 0.9 * len(subjects) and len(set(relations)) > 1
+
+
+def _names_the_head(heads: list[str], relations: list[str], tails: list[str]) -> bool:
+    """Whether "A,B,father" says that A is B's father, rather than that A's father is B.
+
+    A relation's name describes its object. So whoever is a father is never also a mother or a
+    daughter, while whoever has a father often has a mother too: the subjects are the end whose
+    members take part in more different relations, and in each of them fewer times.
+    """
+
+    def variety(ends: list[str]) -> float:
+        return len(set(zip(ends, relations, strict=True))) / len(set(ends))
+
+    return variety(tails) > variety(heads)
+
+
+def _overlap(one: Sequence[str], other: Sequence[str]) -> float:
+    first, second = set(one) - {""}, set(other) - {""}
+    return len(first & second) / max(1, min(len(first), len(second)))
+
+
+def _owner(columns: list[list[str]], extra: int, order: list[int]) -> int | None:
+    """The end whose attribute a further column is: the one that settles its value."""
+
+    def errors(end: int) -> float:
+        pairs = Counter(zip(columns[end], columns[extra], strict=True))
+        things = len(set(columns[end]))
+        return (len(pairs) - things) / max(1, len(columns[end]) - things)
+
+    best = min((order[0], order[2]), key=errors)
+    return best if errors(best) <= 0.2 else None

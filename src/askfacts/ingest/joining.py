@@ -1,0 +1,137 @@
+"""Let triples speak of the rows of tables: "Chai, colour, red" is about the product Chai."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from askfacts.facts import ThingId, ValueType
+from askfacts.ingest.cells import type_column
+from askfacts.ingest.frames import Column, Frame, field_of, items_of, token
+from askfacts.ingest.tables import relation_of
+from askfacts.ingest.vocabulary import Predicate, text_in
+from askfacts.ingest.world import World
+from askfacts.store import Statements
+
+
+class Joiner:
+    def __init__(
+        self, world: World, frames: Sequence[Frame], predicates: Sequence[Predicate]
+    ) -> None:
+        self._world = world
+        self._frames = [frame for frame in frames if frame.things]
+        self._rows: dict[str, tuple[Frame, ThingId]] = {}
+        self._additions: dict[str, Statements] = {}
+        plain = [predicate for predicate in predicates if not predicate.rdf]
+        if self._frames and plain:
+            subjects = {subject for predicate in plain for subject in predicate.subjects}
+            texts = subjects.union(*(map(text_in, predicate.objects) for predicate in plain))
+            self._match(texts, subjects)
+
+    def _match(self, texts: set[str], subjects: set[str]) -> None:
+        """By identity; by a name that one row has; by key, if one table's keys cover the subjects."""
+        world = self._world
+        named: dict[str, set[tuple[Frame, ThingId]]] = defaultdict(set)
+        wanted = set(map(token, texts))
+        keyed: list[dict[str, tuple[Frame, ThingId]]] = []
+        for frame in self._frames:
+            for thing, name in zip(frame.things, frame.texts(frame.names), strict=True):
+                if world.ids[thing] in texts:
+                    self._rows[world.ids[thing]] = frame, thing
+                if name and token(name) in wanted:
+                    named[token(name)].add((frame, thing))
+            if len(frame.key) == 1 and frame.shared_key:
+                pairs = zip(frame.texts(frame.key), frame.things, strict=True)
+                found = {key: (frame, thing) for key, thing in pairs if key in texts}
+                if len(found.keys() & subjects) >= 0.9 * len(subjects):
+                    keyed.append(found)
+                elif frame.columns[frame.key[0]].type is ValueType.TEXT:
+                    for key, row in found.items():
+                        named[token(key)].add(row)
+        if len(keyed) == 1:
+            self._rows = keyed[0] | self._rows
+        for text in texts:
+            if len(rows := named.get(token(text), ())) == 1:
+                self._rows.setdefault(text, next(iter(rows)))
+
+    def identifiers(self) -> set[str]:
+        return set(self._rows)
+
+    def row_for(self, identity: str) -> ThingId | None:
+        return self._rows[identity][1] if identity in self._rows else None
+
+    def take_columns(self, predicate: Predicate) -> Predicate:
+        """Move the triples that fill a row's own column to that column, and return the rest."""
+        if predicate.rdf or not self._rows or predicate.role:
+            return predicate
+        columns = {frame: _column_for(frame, predicate.key) for frame in self._frames}
+        rest = Predicate(predicate.key)
+        for subject, node, place, row in zip(
+            predicate.subjects, predicate.objects, predicate.places, predicate.rows, strict=True
+        ):
+            frame, thing = self._rows.get(subject, (None, 0))
+            if frame and (column := columns[frame]):
+                self._fill(frame, column, thing, text_in(node), place, row)
+            else:
+                rest.add(subject, node, place, row)
+        return rest
+
+    def _fill(
+        self, frame: Frame, column: Column, thing: ThingId, text: str, place: int, row: int | None
+    ) -> None:
+        relation = relation_of(frame, column)
+        stated = self._additions.setdefault(relation.key, Statements(relation))
+        if relation.type is ValueType.THING:
+            stated.add(thing, self._target(frame, column, text), place, row)
+            return
+        mapping = self._world.mapping
+        settings = mapping.relation(relation.key)
+        order, decimal = (
+            settings.date_order or mapping.date_order,
+            settings.decimal or mapping.decimal,
+        )
+        for value in items_of(
+            type_column(column.header, [text], column.type, order, decimal).values[0]
+        ):
+            stated.add(thing, value, place, row)
+
+    def _target(self, frame: Frame, column: Column, text: str) -> ThingId:
+        for other, headers in frame.links[column.header].targets:
+            if text in self._rows and self._rows[text][0] is other:
+                return self._rows[text][1]
+            if text in (texts := other.texts(headers)):
+                return other.things[texts.index(text)]
+        thing = self._world.thing(text, text)
+        self._world.calls.append([(text, thing, True)])
+        return thing
+
+    def finish(self, graph: list[Statements]) -> None:
+        """Hand the world the graph's statements, and its columns with their additions."""
+        own = {stated.relation.key: stated for stated in graph}
+        tables = chain.from_iterable(self._world.statements)
+        self._world.statements = [self._merged(tables, own)]
+
+    def _merged(
+        self, tables: Iterable[Statements], graph: dict[str, Statements]
+    ) -> Iterator[Statements]:
+        for stated in tables:
+            key = stated.relation.key
+            for more in (self._additions.get(key), graph.pop(key, None)):
+                if more and more.relation.type is stated.relation.type:
+                    for statement in zip(
+                        more.subjects, more.objects, more.places, more.rows, strict=True
+                    ):
+                        stated.add(*statement)
+                elif more:
+                    more.relation = replace(more.relation, key=f"{key} (triples)")
+                    yield more
+            yield stated
+        yield from graph.values()
+
+
+def _column_for(frame: Frame, relation: str) -> Column | None:
+    for header, column in frame.columns.items():
+        spellings = (header, frame.relation(header), relation_of(frame, column).label)
+        if field_of(relation) in map(field_of, spellings):
+            return column
+    return None

@@ -1,0 +1,172 @@
+"""How strongly a column's header and values suggest that it refers to a table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from askfacts.facts import ValueType
+from askfacts.ingest.frames import Column, Frame, token
+from askfacts.ingest.naming import is_about
+from askfacts.ingest.words import WORDS, ends_with, mentions, noun_of, says, terms, topic_of
+
+# What a header can say about a target, from nothing to naming it outright.
+SILENT, HINTS, SHORTENS, ENDS_WITH, NAMES = range(5)
+
+
+@dataclass(eq=False)
+class Target:
+    """Columns by which the rows of a frame might be referred to."""
+
+    frame: Frame
+    headers: tuple[str, ...]
+    role: Literal["key", "name", "code", "unique"]
+
+    @cached_property
+    def tokens(self) -> frozenset[str]:
+        if len(self.headers) == 1:
+            return self.column.tokens
+        return frozenset(map(token, self.frame.texts(self.headers)))
+
+    @property
+    def column(self) -> Column:
+        return self.frame.columns[self.headers[0]]
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        return sorted(value for value in self.column.values if isinstance(value, int))
+
+    def share_of(self, column: Column) -> float:
+        """The share of a column's distinct values that are found here."""
+        return sum(token(value) in self.tokens for value in column.sample) / max(
+            1, len(column.sample)
+        )
+
+
+def weigh(frame: Frame, column: Column, target: Target, wary: bool) -> float:
+    """0 for no link, and more for better support. `wary` asks for a header that says so."""
+    header = column.header
+    own = target.frame is frame
+    identifies = (header,) in (frame.key, frame.names)
+    if own and (identifies or header in target.headers or target.role == "unique"):
+        return 0
+    said = _header_evidence(frame, header, target)
+    if said < (ENDS_WITH if wary or target.role == "unique" else SILENT):
+        return 0
+    numeric = column.whole_numbers or all(str(value).isdecimal() for value in column.sample)
+    if numeric and said == SILENT and not _could_be_ids(frame, column, target):
+        return 0
+    share = target.share_of(column)
+    if share < (0.5 if said >= ENDS_WITH else 0.9 if numeric else 0.8):
+        return 0
+    if own and _mostly_equal(column, target):
+        return 0
+    if identifies and not _extends(frame, column, target, said, numeric):
+        return 0
+    if said <= HINTS and not _values_tell(column, target, said, numeric):
+        return 0
+    coverage = min(1.0, len(column.sample) / len(target.tokens))
+    rank = ("unique", "code", "name", "key").index(target.role)
+    return (
+        1 + 2 * said + 3 * share + 0.5 * rank + coverage + 0.1 * (len(target.frame) >= len(frame))
+    )
+
+
+def _header_evidence(frame: Frame, header: str, target: Target) -> int:
+    if frame.headless:
+        return SILENT
+    words, noun = terms(header), noun_of(header)
+    theirs = terms(target.headers[0])
+    table, topic = target.frame.name, topic_of(target.frame.name)
+    joined, whole = "".join(noun), "".join(topic)
+    their_noun = noun_of(target.headers[0])
+    if target.frame is frame and mentions(header, "superior"):
+        return ENDS_WITH
+    if target.role == "unique":
+        # Only a column that is about its own table can stand for the row.
+        about = not their_noun or is_about(their_noun, table)
+        named = words == theirs if their_noun else joined == whole and words[-1:] == theirs
+        return ENDS_WITH if (about and named) or words == (*topic, *theirs) else SILENT
+    if joined == whole or "".join(words) == whole + "".join(theirs):
+        return NAMES
+    if their_noun and words == theirs:
+        return NAMES if is_about(their_noun, table) else ENDS_WITH
+    marked = noun != words
+    if len(whole) > 1 and (
+        noun[-len(topic) :] == topic
+        or (len(whole) > 3 and joined.endswith(whole))
+        or (not whole.isascii() and joined.endswith(whole))
+    ):
+        return ENDS_WITH if marked or not mentions(header, "measure") else SILENT
+    if their_noun and (
+        noun[-len(their_noun) :] == their_noun
+        or (marked and noun[: len(their_noun)] == their_noun and len(noun) == len(their_noun))
+    ):
+        return ENDS_WITH if marked else SHORTENS
+    if (
+        marked
+        and noun
+        and (is_about(noun, table) or (len(noun[-1]) > 2 and is_about(noun[-1:], table)))
+    ):
+        return SHORTENS if target.frame is not frame or len(noun) > 1 else SILENT
+    if mentions(header, "measure") and not mentions(header, "sure_id"):
+        return SILENT
+    by_a_person = mentions(header, "role") and topic[-1:] and topic[-1] in WORDS.set("people")
+    shares_a_stem = any(len(word) > 3 and whole.startswith(word) for word in noun)
+    an_end = says(" ".join(noun), "start") or says(" ".join(noun), "end")
+    return (
+        HINTS if by_a_person or an_end or (shares_a_stem and target.frame is not frame) else SILENT
+    )
+
+
+def _could_be_ids(frame: Frame, column: Column, target: Target) -> bool:
+    if target.role != "key" or column.unit:
+        return False
+    return ends_with(column.header, "sure_id") or not mentions(column.header, "measure")
+
+
+def _mostly_equal(column: Column, target: Target) -> bool:
+    pairs = zip(column.values, target.column.values, strict=True)
+    return 2 * sum(mine == theirs for mine, theirs in pairs if mine is not None) > column.filled
+
+
+def _extends(frame: Frame, column: Column, target: Target, said: int, numeric: bool) -> bool:
+    """Whether a table's own key or name refers to another table, to which it adds fields."""
+    noun = noun_of(column.header)
+    if said < ENDS_WITH and (numeric or len(column.sample) < 3 or target.role == "unique"):
+        return False
+    if "".join(noun) == "".join(topic_of(frame.name)):
+        return False
+    if is_about(noun, target.frame.name) and said == NAMES:
+        return True
+    if is_about(noun, frame.name):
+        return False
+    # Of two tables about the same things, the fuller one is the list of them.
+    sizes = [(len(f), len(f.columns), f.name) for f in (frame, target.frame)]
+    return sizes[0] < sizes[1]
+
+
+def _values_tell(column: Column, target: Target, said: int, numeric: bool) -> bool:
+    """Whether the values are unlikely to be among the target's by chance."""
+    distinct = len(column.sample)
+    if not numeric:
+        short = all(len(str(value)) <= 2 and str(value).isascii() for value in column.sample)
+        if short and said == SILENT:  # M and F, or grades, are among any list of initials
+            return distinct >= 5 and distinct >= 0.5 * len(target.tokens)
+        return distinct >= 2 or len(str(column.sample[0])) > 3
+    if target.column.type is ValueType.TEXT:  # codes with leading zeros
+        return distinct >= 3
+    mine = [value for value in column.sample if isinstance(value, int)]
+    keys = target.numbers
+    if not mine or not keys:
+        return False
+    span = keys[-1] - keys[0] + 1
+    reach = (max(mine) - min(mine) + 1) / span
+    if said == HINTS:
+        return reach >= 0.5 or keys[0] > 50
+    # The chance that numbers of this size all hit a key, when keys are this sparse.
+    density = sum(min(mine) <= key <= max(mine) for key in keys) / (max(mine) - min(mine) + 1)
+    if keys[0] > 50 and distinct >= 2:
+        density = min(density, len(keys) / keys[-1])
+    if density ** min(distinct, 50) < 1e-4 and density < 0.5:
+        return True
+    return distinct >= 100 and reach >= 0.8 and target.share_of(column) >= 0.95 and density < 0.9

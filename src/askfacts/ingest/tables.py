@@ -1,0 +1,267 @@
+"""Turn tables into things and facts: a row is a thing, and a column a relation."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+from itertools import chain, compress
+
+from askfacts.facts import Kind, Relation, ThingId, ValueType
+from askfacts.ingest.frames import Column, Entry, Frame, Part, items_of, make_frame
+from askfacts.ingest.grouping import group_tables, is_subkind
+from askfacts.ingest.links import find_links
+from askfacts.ingest.mapping import Mapping
+from askfacts.ingest.naming import alias_headers, choose_key, choose_names, parts_agree
+from askfacts.ingest.references import resolve
+from askfacts.ingest.words import link_label, table_label, terms, topic_of
+from askfacts.ingest.world import World
+from askfacts.store import Statements
+from askfacts.text import singular, words_of
+
+
+def understand(parts: Sequence[Part], mapping: Mapping) -> list[Frame]:
+    """Group the tables into kinds, and settle each kind's key, names and links."""
+    groups = group_tables(parts, mapping)
+    frames = [make_frame(name, group, mapping) for name, group in groups.items()]
+    topics = {topic_of(frame.name) for frame in frames}
+    for frame in frames:
+        choose_key(frame, topics, mapping)
+        choose_names(frame, mapping)
+    find_links(frames, mapping)
+    for frame in frames:
+        if any(header in frame.links for header in frame.names):
+            choose_names(frame, mapping)
+        if not frame.key and mapping.kind(frame.name).key is None and _names_identify(frame):
+            frame.key = frame.names
+    return frames
+
+
+def _names_identify(frame: Frame) -> bool:
+    names = frame.texts(frame.names) if frame.names else [""]
+    unique = all(len(set(names[span])) == len(names[span]) for span in frame.spans)
+    return unique and all(names) and parts_agree(frame, frame.names)
+
+
+def add_frames(world: World, frames: Sequence[Frame]) -> None:
+    for frame in frames:
+        if not _is_plain_edge(frame):
+            _add_things(world, frame)
+    for frame in frames:
+        linked = {header: resolve(world, frame, header) for header in frame.links}
+        world.statements.append(_statements(world, frame, linked))
+
+
+def _is_plain_edge(frame: Frame) -> bool:
+    """An edge with no properties needs no thing of its own."""
+    return frame.role == "edges" and len(frame.columns) == len(frame.links) == 2
+
+
+def _is_mediator(frame: Frame) -> bool:
+    if frame.names or not frame.links:
+        return False
+    own_key = len(frame.key) == 1 and frame.key[0] not in frame.links
+    only_joins = len(frame.links) == 2 and len(frame.columns) == 3
+    return not own_key or only_joins
+
+
+def _add_things(world: World, frame: Frame) -> None:
+    label = table_label(frame.name)
+    mediator = _is_mediator(frame)
+    ids = _identities(frame)
+    part_names = {part.table.name for part in frame.parts}
+    copies = len(set(ids)) < 0.75 * len(ids)
+    other_labels = {table_label(name) for name in part_names if copies} - {label}
+    kind = world.kinds[frame.name] = Kind(
+        frame.name,
+        label,
+        0,
+        synonyms=tuple(sorted(other_labels)),
+        mediator=mediator,
+        names=tuple(frame.relation(h) for h in frame.names if frame.columns[h].filled),
+        keys=tuple(frame.relation(h) for h in frame.key if frame.columns[h].filled),
+    )
+    names = frame.texts(frame.names)
+    keys = frame.texts(() if mediator else frame.key)
+    things: list[ThingId] = []
+    for (_, table), span in zip(frame.parts, frame.spans, strict=True):
+        kinds = (frame.name,)
+        if not copies and is_subkind(table.name, frame.name, part_names):
+            kinds = (f"{frame.name}/{table.name}",)
+            world.kinds[kinds[0]] = Kind(
+                kinds[0],
+                table_label(table.name),
+                0,
+                (),
+                "",
+                (frame.name,),
+                mediator,
+                kind.names,
+                kind.keys,
+            )
+        things += [
+            world.thing(identity, name or key or label, kinds)
+            for identity, name, key in zip(ids[span], names[span], keys[span], strict=True)
+        ]
+    frame.things = things
+    if frame.role == "nodes":
+        _add_further_labels(world, frame)
+    world.calls.append(_calls(frame, names, keys))
+
+
+def _add_further_labels(world: World, frame: Frame) -> None:
+    """A node of a property graph may have several labels."""
+    column = frame.columns.get("type")
+    if column and any(
+        list in map(type, part.table.columns[part.table.headers.index("type")])
+        for part in frame.parts
+        if "type" in part.table.headers
+    ):
+        for thing, entry in zip(frame.things, column.values, strict=True):
+            for label in map(str, items_of(entry)):
+                world.kinds.setdefault(label, Kind(label, table_label(label), 0))
+                world.thing(world.ids[thing], "", (label,))
+
+
+def _identities(frame: Frame) -> list[str]:
+    """Kind and key; failing that, kind, a digest of the row, and a count of its earlier twins."""
+    keys = [""] * len(frame)
+    if frame.key and frame.shared_key:
+        columns = [frame.texts([header]) for header in frame.key]
+        if len(columns) > 1:
+            columns = [[text.replace("/", "//") for text in column] for column in columns]
+        keys = ["/".join(row) if all(row) else "" for row in zip(*columns, strict=True)]
+    if not all(keys):
+        _digest_rows(frame, keys)
+    prefix = frame.name + "/"
+    return [prefix + key for key in keys]
+
+
+def _digest_rows(frame: Frame, keys: list[str]) -> None:
+    columns = [frame.columns[header].values for header in sorted(frame.columns, key=terms)]
+    earlier: Counter[str] = Counter()  # how many things each digest has stood for so far
+    for span in frame.spans:
+        rows = zip(range(span.start, span.stop), *(column[span] for column in columns), strict=True)
+        digests = {
+            row[0]: blake2b(repr(row[1:]).encode(), digest_size=8).hexdigest()
+            for row in rows
+            if not keys[row[0]]
+        }
+        # A file that mostly repeats earlier ones is a copy. A few equal rows are coincidence.
+        repeated = len(earlier.keys() & digests.values())
+        is_copy = 2 * repeated > min(len(earlier), len(set(digests.values())))
+        counts: dict[str, int] = {}
+        for row, digest in digests.items():
+            count = counts.get(digest, 0 if is_copy else earlier.get(digest, 0))
+            keys[row] = f"#{digest}-{count}" if count else f"#{digest}"
+            counts[digest] = count + 1
+        earlier |= counts
+
+
+def _calls(frame: Frame, names: list[str], keys: list[str]) -> Iterator[tuple[str, ThingId, bool]]:
+    for thing, name in zip(frame.things, names, strict=True):
+        if name:
+            yield name, thing, True
+    key = frame.columns[frame.key[0]] if len(frame.key) == 1 else None
+    # The numbers of a graph's nodes are the database's own, and nobody asks by them.
+    if (
+        key
+        and frame.key != frame.names
+        and not (frame.role == "nodes" and frame.names and key.whole_numbers)
+    ):
+        own = not frame.names and key.type is ValueType.TEXT
+        yield from (
+            (text, thing, own) for thing, text in zip(frame.things, keys, strict=True) if text
+        )
+    for header in alias_headers(frame) if not _is_mediator(frame) else ():
+        for thing, entry, name in zip(
+            frame.things, frame.columns[header].values, names, strict=True
+        ):
+            yield from ((str(alias), thing, False) for alias in items_of(entry) if alias != name)
+
+
+def _statements(world: World, frame: Frame, linked: dict[str, list[Entry]]) -> Iterator[Statements]:
+    places = [
+        n for p in frame.parts for n in [world.place(p.source, p.table.sheet)] * len(p.table.rows)
+    ]
+    rows = list(chain.from_iterable(part.table.rows for part in frame.parts))
+    if _is_plain_edge(frame):
+        starts, ends = linked.values()
+        relation = Relation(frame.name, frame.name, words_of(frame.name), ValueType.THING, 0, 0, 0)
+        stated = Statements(relation)
+        for start, end, place, row in zip(starts, ends, places, rows, strict=True):
+            for subject in items_of(start):
+                _state(stated, int(subject), end, place, row)
+        return iter([stated])
+    return (
+        _column_statements(
+            relation_of(frame, column),
+            frame.things,
+            linked.get(header, column.values),
+            places,
+            rows,
+        )
+        for header, column in frame.columns.items()
+    )
+
+
+def _column_statements(
+    relation: Relation,
+    things: Sequence[ThingId],
+    entries: list[Entry],
+    places: list[int],
+    rows: list[int | None],
+) -> Statements:
+    stated = Statements(relation)
+    if list in set(map(type, entries)):
+        for statement in zip(things, entries, places, rows, strict=True):
+            _state(stated, *statement)
+    else:
+        filled = [entry is not None for entry in entries]
+        stated.subjects += compress(things, filled)
+        stated.objects += compress(entries, filled)  # type: ignore[arg-type]
+        stated.places += compress(places, filled)
+        stated.rows += compress(rows, filled)
+    return stated
+
+
+def _state(stated: Statements, subject: ThingId, entry: Entry, place: int, row: int | None) -> None:
+    for item in items_of(entry):
+        stated.add(subject, item, place, row)
+
+
+def relation_of(frame: Frame, column: Column) -> Relation:
+    header = column.header
+    key = frame.relation(header)
+    if header in frame.links:
+        label, synonyms = _link_words(frame, header)
+        return Relation(key, header, label, ValueType.THING, 0, 0, 0, synonyms=synonyms)
+    label = words_of(header) or header
+    if column.unit and (
+        bare := words_of(header.replace(f"({column.unit})", "").replace(f"（{column.unit}）", ""))
+    ):
+        label = bare
+    if frame.headless and (header,) in (frame.names, frame.key):
+        label = "name" if (header,) == frame.names else "id"
+    return Relation(
+        key, header, label, column.type, 0, 0, 0, unit=column.unit, undecided=column.undecided
+    )
+
+
+def _link_words(frame: Frame, header: str) -> tuple[str, tuple[str, ...]]:
+    """A link's label and synonyms. A header that says nothing takes the name of its target."""
+    targets = frame.links[header].targets
+    label = "" if frame.headless else link_label(header)
+    if len(targets) != 1 or frame.role == "edges":
+        return label or header, ()
+    *first, last = table_label(targets[0][0].name).split()
+    target = " ".join([*first, singular(last)])
+    if frame.headless:
+        twins = [
+            h
+            for h in frame.columns
+            if h in frame.links and frame.links[h].targets[0][0] is targets[0][0]
+        ]
+        if len(twins) == 2:
+            return f"{('from', 'to')[twins.index(header)]} {target}", ()
+    if len(label) <= 1 and label.isascii():
+        return target, ()
+    return label, ()

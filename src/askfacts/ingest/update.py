@@ -1,0 +1,196 @@
+"""Add, replace and forget sources. Each call is one transaction."""
+
+import gc
+from collections import abc
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from askfacts.facts import InputError, Schema, ValueType
+from askfacts.formats.content import Content, Graph, Scalar, Triple
+from askfacts.index import keys_of
+from askfacts.ingest.edge_lists import as_triples
+from askfacts.ingest.frames import Frame, Part
+from askfacts.ingest.graphs import add_graphs
+from askfacts.ingest.mapping import Mapping, parse_mapping, suggestion
+from askfacts.ingest.tables import add_frames, understand
+from askfacts.ingest.world import World
+from askfacts.store import SqliteStore
+
+BY_HAND = "added by hand"  # the source of single facts
+
+
+class Skipped(NamedTuple):
+    source: str
+    sheet: str | None
+    row: int | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """The memory after a change. `sources` and `skipped` are about that change alone."""
+
+    sources: tuple[str, ...]
+    things: int
+    facts: int
+    links: dict[str, str]  # relation → the kind it mostly leads to
+    skipped: tuple[Skipped, ...]
+    undecided: dict[str, str]  # relation → why it cannot be trusted yet, and what settles it
+    notes: tuple[str, ...]  # parts of the mapping that apply to nothing
+    changed: bool
+
+
+def add(
+    store: SqliteStore,
+    sources: abc.Mapping[str, list[Content]],
+    mapping: Mapping | None = None,
+) -> Summary:
+    """Store sources in place of what they gave before. A mapping replaces the remembered one."""
+    with store.transaction():
+        for name, contents in sources.items():
+            store.keep(name, contents)
+        if mapping is not None:
+            store.remember_mapping(mapping.text)
+        return _update(store, sources, tuple(sources), strict=mapping is not None)
+
+
+def remove(store: SqliteStore, sources: Collection[str]) -> Summary:
+    """Forget sources. A fact goes when its last source does."""
+    with store.transaction():
+        known = {source.name for source in store.sources()}
+        for name in sources:
+            if name not in known:
+                raise InputError(
+                    f'"{name}" is not in this memory; `askfacts sources` lists what is'
+                )
+            store.forget(name)
+        return _update(store, {}, tuple(sources))
+
+
+def add_facts(store: SqliteStore, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
+    """Add (subject, relation, object) to those given by hand. A subject may name a table's row."""
+    with store.transaction():
+        triples = dict.fromkeys([*_by_hand(store), *map(_triple, facts)])
+        return add(store, {BY_HAND: [Graph(list(triples))]} if triples else {})
+
+
+def remove_facts(store: SqliteStore, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
+    """Take back facts that were added by hand."""
+    with store.transaction():
+        triples = {
+            (s, r, str(o)): Triple(s, r, o)
+            for s, r, o, _ in _by_hand(store)
+            if isinstance(o, Scalar)
+        }
+        for subject, relation, end, _ in map(_triple, facts):
+            if triples.pop((subject, relation, str(end)), None) is None:
+                raise InputError(
+                    f'"{subject} {relation} {end}" was not added by hand; '
+                    "change the file that states it and add that again"
+                )
+        if triples:
+            return add(store, {BY_HAND: [Graph(list(triples.values()))]})
+        return remove(store, [source.name for source in store.sources() if source.name == BY_HAND])
+
+
+def _by_hand(store: SqliteStore) -> list[Triple]:
+    return [
+        t for graph in store.contents(BY_HAND) if isinstance(graph, Graph) for t in graph.triples
+    ]
+
+
+def _triple(fact: tuple[str, str, Scalar]) -> Triple:
+    if len(fact) != 3 or not all(isinstance(part, Scalar) and str(part).strip() for part in fact):
+        raise InputError(f"{fact!r} is not a fact; give a subject, a relation and an object")
+    subject, relation, end = fact
+    return Triple(
+        str(subject).strip(), str(relation).strip(), end.strip() if isinstance(end, str) else end
+    )
+
+
+def _update(
+    store: SqliteStore,
+    fresh: abc.Mapping[str, Sequence[Content]],
+    touched: tuple[str, ...],
+    strict: bool = False,
+) -> Summary:
+    mapping = parse_mapping(store.mapping())
+    skipped = [
+        Skipped(source, content.sheet, *skip)
+        for source, contents in fresh.items()
+        for content in contents
+        for skip in content.skipped
+    ]
+    changed = store.stale()
+    if changed:
+        with _without_collection():
+            skipped += _derive(store, fresh, mapping, strict)
+    schema = store.schema()
+    relations = schema.relations.values()
+    return Summary(
+        touched,
+        store.totals(None, (), None).pairs,
+        sum(relation.count for relation in relations),
+        {r.key: next(iter(r.objects)) for r in relations if r.type is ValueType.THING},
+        tuple(skipped),
+        {relation.key: relation.undecided for relation in relations if relation.undecided},
+        tuple(_unused(mapping, schema)),
+        changed,
+    )
+
+
+def _derive(
+    store: SqliteStore, fresh: abc.Mapping[str, Sequence[Content]], mapping: Mapping, strict: bool
+) -> list[Skipped]:
+    """Work everything out again from all the cells, so that the order of adding cannot matter."""
+    parts, graphs, skipped = [], [], []
+    for name in (source.name for source in store.sources()):
+        for content in fresh[name] if name in fresh else store.contents(name):
+            if isinstance(content, Graph):
+                graphs.append((name, content))
+            elif graph := as_triples(content, mapping):
+                graphs.append((name, graph))
+                skipped += [Skipped(name, graph.sheet, *s) for s in graph.skipped if name in fresh]
+            elif content.headers:
+                parts.append(Part(name, content))
+    world = World(mapping)
+    frames = understand(parts, mapping)
+    if strict:
+        _check_columns(mapping, frames)
+    add_frames(world, frames)
+    add_graphs(world, graphs, frames)
+    store.rebuild(world.derived(), keys_of)
+    return skipped
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The cycle collector would walk millions of live cells again and again, and free nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _check_columns(mapping: Mapping, frames: Sequence[Frame]) -> None:
+    """A mistyped column is an error. An unknown table is not, as it may be added later."""
+    known = [f.relation(h) for f in frames for part in f.parts for h in part.table.headers]
+    for key in mapping.relations.keys() - known:
+        if any(key.startswith(frame.relation("")) for frame in frames):
+            raise InputError(
+                f'the mapping has "{key}", which is no column; {suggestion(key, known)}'
+            )
+
+
+def _unused(mapping: Mapping, schema: Schema) -> Iterator[str]:
+    for key, kind in mapping.kinds.items():
+        if key not in schema.kinds and not kind.triples and not kind.separate:
+            yield f'the mapping has settings for the kind "{key}", which is not in this memory'
+    for key, relation in mapping.relations.items():
+        if key not in schema.relations and not relation.ignore:
+            yield f'the mapping has settings for the relation "{key}", which is not in this memory'

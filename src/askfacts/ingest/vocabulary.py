@@ -1,0 +1,219 @@
+"""The predicates of all graphs: their triples, their fixed meanings and their words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from urllib.parse import unquote
+
+from askfacts.formats.content import Graph, Literal, Scalar
+from askfacts.ingest.blanks import blank_identities
+from askfacts.ingest.mapping import ROLES
+from askfacts.ingest.words import WORDS, says
+from askfacts.ingest.world import World
+from askfacts.text import is_function_word, stem, words_of
+
+NAMING_ROLES = ("label", "alias", "description")
+_IRI = re.compile(r"(?:[a-zA-Z][\w+.-]*://|urn:|mailto:|tag:)\S+")
+_PREFIXED = re.compile(r"[a-z][a-z\d]{0,9}:[^\W\d][\w.-]*")
+_PATH = re.compile(r"/?[a-z_\d]+(?:[./]+[a-z_\d]+){2,}")  # Freebase: people.person.place_of_birth
+_CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+# Wikibase spells one property several ways: direct, to a statement, and from one.
+_WIKIBASE = re.compile(r".*/prop/(?P<form>[a-z/-]*?)/?P\d+")
+_PLAIN_FORMS = ("direct", "", "statement", "qualifier")
+
+
+@dataclass(eq=False)
+class Predicate:
+    key: str
+    subjects: list[str] = field(default_factory=list)
+    objects: list[Scalar | Literal] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
+    rows: list[int | None] = field(default_factory=list)
+    rdf: bool = False  # some of its triples are RDF, where a `str` is always a node
+    role: str | None = None
+    rank: int = 0  # of a label relation; the lowest names the thing
+
+    def add(self, subject: str, node: Scalar | Literal, place: int, row: int | None) -> None:
+        self.subjects.append(subject)
+        self.objects.append(node)
+        self.places.append(place)
+        self.rows.append(row)
+
+
+def is_iri(text: str) -> bool:
+    return _IRI.fullmatch(text) is not None
+
+
+def last_part(identity: str) -> str:
+    """An IRI's last part, or a prefixed name without its prefix; anything else as it is."""
+    if is_iri(identity):
+        bare = identity.rstrip("/#")
+        return unquote(re.split("[/#]" if "/" in bare else ":", bare)[-1]) or identity
+    return identity.partition(":")[2] if _PREFIXED.fullmatch(identity) else identity
+
+
+def name_from(identity: str) -> str:
+    """A name for a thing that has no label: ":BoilerRoom" → "Boiler Room"."""
+    part = last_part(identity)
+    if " " in part:
+        return part
+    if "_" in part:
+        return part.replace("_", " ").strip() or part
+    return _CAMEL.sub(" ", part) if part != identity else part
+
+
+def is_opaque(identity: str) -> bool:
+    """Whether an identifier is a code, like Q42 or m.0d3k14, rather than words."""
+    part = last_part(identity)
+    return (
+        " " not in part
+        and any(map(str.isdecimal, part))
+        and not re.search("[a-z]{4}_|_[a-z]{4}|^[A-Za-z]{4}", part)
+    )
+
+
+def text_in(node: Scalar | Literal) -> str:
+    return node.text if isinstance(node, Literal) else str(node)
+
+
+def language_rank(node: Scalar | Literal) -> int:
+    """English or untagged text is shown before Chinese, and that before any other."""
+    tag = (node.language or "en").lower() if isinstance(node, Literal) else "en"
+    if tag in ("en", "mul"):
+        return int(tag == "mul")
+    return {"en": 2, "zh": 3 if tag in ("zh", "zh-hans", "zh-cn") else 4}.get(tag.split("-")[0], 5)
+
+
+def gather(world: World, graphs: Iterable[tuple[str, Graph]]) -> list[Predicate]:
+    predicates: dict[str, Predicate] = {}
+    for source, graph in graphs:
+        place = world.place(source, graph.sheet)
+        blanks = blank_identities(graph)
+        for subject, relation, end, row in graph.triples:
+            predicate = predicates.get(relation) or predicates.setdefault(
+                relation, Predicate(relation)
+            )
+            predicate.rdf |= graph.rdf
+            end = blanks.get(end, end) if isinstance(end, str) else end
+            predicate.add(blanks.get(subject, subject), end, place, row)
+    return [predicates[key] for key in sorted(predicates)]
+
+
+class Vocabulary:
+    """Gives each predicate its role, and reads what the naming ones say of every identifier."""
+
+    def __init__(self, predicates: Sequence[Predicate], world: World) -> None:
+        self._keys = {predicate.key for predicate in predicates}
+        for predicate in predicates:
+            _assign_role(predicate, last_part(predicate.key))
+        self._read(predicates)
+        self._twins = {last_part(s): s for s in self.labels if is_iri(s) and is_opaque(s)}
+        before = [predicate.role for predicate in predicates]
+        for predicate in predicates:
+            form = _WIKIBASE.fullmatch(predicate.key)
+            label = self.labels.get(self._described_as(predicate.key))
+            if not predicate.role and label and (not form or form["form"] == "direct"):
+                _assign_role(predicate, label)
+                predicate.rank += len(WORDS.list("label_relation"))
+            if predicate.role in NAMING_ROLES and not self._holds_text(predicate):
+                predicate.role = None
+            if given := world.mapping.relation(predicate.key).role:
+                predicate.role, predicate.rank = (None if given == "none" else given), -1
+        if any(p.role != role or p.rank < 0 for p, role in zip(predicates, before, strict=True)):
+            self._read(predicates)
+        parts = defaultdict(set)
+        for key in self._keys:
+            parts[self.labels.get(key, "").lower()].add(last_part(key))
+        self._shared_labels = {label for label, found in parts.items() if len(found) > 1}
+
+    def _read(self, predicates: Sequence[Predicate]) -> None:
+        self.labels = _best(p for p in predicates if p.role == "label")
+        self.descriptions = _best(p for p in predicates if p.role == "description")
+        self.aliases: dict[str, list[Scalar | Literal]] = defaultdict(list)  # labels too
+        for predicate in predicates:
+            if predicate.role in ("label", "alias"):
+                for subject, node in _texts(predicate):
+                    self.aliases[subject].append(node)
+
+    def _holds_text(self, predicate: Predicate) -> bool:
+        """A relation called "name" may point at things, and a "title" may be Mr or Ms."""
+        texts = [text_in(node) for _, node in _texts(predicate)]
+        things = sum(
+            is_opaque(text) and self.labels.get(text, text) != text for text in texts[:1000]
+        )
+        if 2 * len(texts) < len(predicate.objects) or 2 * things > len(texts[:1000]):
+            return False
+        weak = says(last_part(predicate.key), "name") and predicate.rank > WORDS.list(
+            "label_relation"
+        ).index("name")
+        if weak and not predicate.rdf:
+            return False
+        return not weak or len(set(texts)) > 0.8 * len(set(predicate.subjects))
+
+    def _described_as(self, key: str) -> str:
+        """Wikibase labels the entity P31, and not the predicates that are named after it."""
+        return key if key in self.labels else self._twins.get(last_part(key), key)
+
+    def words(self, key: str, of_kind: bool = False) -> tuple[str, tuple[str, ...], str]:
+        """The label, synonyms and description of a relation or a kind."""
+        described = self._described_as(key)
+        stated = self.labels.get(described, "")
+        part = last_part(key)
+        spelled, extra = words_of(part) or part, []
+        if _PATH.fullmatch(part):
+            *_, context, last = re.split("[./]+", part)
+            spelled = words_of(last) or part
+            extra = [] if of_kind else [words_of(f"{context} {last}")]
+        label = (words_of(stated) if " " not in stated else stated) or spelled
+        readable = not any(map(str.isdecimal, part))
+        if (
+            readable
+            and not of_kind
+            and (stated.lower() in self._shared_labels or not _stems(label) & _stems(spelled))
+        ):
+            label, extra = spelled, [label, *extra]
+        elif readable:
+            extra.append(spelled)
+        if (form := _WIKIBASE.fullmatch(key)) and form["form"] not in _PLAIN_FORMS:
+            return f"{label} ({words_of(form['form'])})", (), ""
+        others = (text_in(n) for n in self.aliases.get(described, ()) if language_rank(n) < 5)
+        synonyms = {
+            text.lower(): text for text in chain(extra, others) if text != stated or text in extra
+        }
+        synonyms.pop(label.lower(), None)
+        return label, tuple(synonyms.values()), self.descriptions.get(described, "")
+
+
+def _assign_role(predicate: Predicate, wording: str) -> None:
+    for role in ROLES:
+        if says(wording, f"{role}_relation"):
+            predicate.role = role
+            spellings = [phrase.replace(" ", "") for phrase in WORDS.list("label_relation")]
+            plain = words_of(wording).replace(" ", "")
+            predicate.rank = spellings.index(plain) if plain in spellings else 0
+
+
+def _texts(predicate: Predicate) -> Iterator[tuple[str, Scalar | Literal]]:
+    for subject, node in zip(predicate.subjects, predicate.objects, strict=True):
+        if (
+            not (predicate.rdf and isinstance(node, str) and (is_iri(node) or node[:2] == "_:"))
+            and text_in(node).strip()
+        ):
+            yield subject, node
+
+
+def _best(predicates: Iterable[Predicate]) -> dict[str, str]:
+    """For each subject, its text in the best language from the best relation; the first of equals."""
+    best: dict[str, tuple[tuple[int, int], str]] = {}
+    for predicate in predicates:
+        for subject, node in _texts(predicate):
+            rank = (language_rank(node), predicate.rank)
+            if subject not in best or rank < best[subject][0]:
+                best[subject] = rank, text_in(node).strip()
+    return {subject: text for subject, (_, text) in best.items()}
+
+
+def _stems(words: str) -> set[str]:
+    return {stem(word) for word in words.lower().split() if not is_function_word(word)}

@@ -1,0 +1,85 @@
+"""The things, kinds and names of a memory while they are being worked out."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+
+from askfacts.facts import Kind, ThingId
+from askfacts.ingest.mapping import Mapping
+from askfacts.store import Derived, Statements
+
+UNTYPED = "thing"
+
+
+class World:
+    def __init__(self, mapping: Mapping) -> None:
+        self.mapping = mapping
+        self.ids: list[str] = []
+        self.names: list[str] = []
+        self.kinds_of: list[tuple[str, ...]] = []  # as stated, without ancestors
+        self.numbers: dict[str, ThingId] = {}
+        self.kinds: dict[str, Kind] = {UNTYPED: Kind(UNTYPED, UNTYPED, 0)}
+        # Lazy, so that a big table's facts and names are never all in memory at once.
+        self.calls: list[Iterable[tuple[str, ThingId, bool]]] = []
+        self.statements: list[Iterable[Statements]] = []
+        self._places: dict[tuple[str, str | None], int] = {}
+
+    def place(self, source: str, sheet: str | None) -> int:
+        return self._places.setdefault((source, sheet), len(self._places))
+
+    def thing(self, identity: str, name: str, kinds: tuple[str, ...] = ()) -> ThingId:
+        """The thing with this identity, made if it is new."""
+        number = self.numbers.setdefault(identity, len(self.ids))
+        if number == len(self.ids):
+            self.ids.append(identity)
+            self.names.append(name)
+            self.kinds_of.append(kinds)
+        elif kinds and kinds != self.kinds_of[number]:
+            self.kinds_of[number] = tuple(dict.fromkeys(self.kinds_of[number] + kinds))
+        return number
+
+    def derived(self) -> Derived:
+        lineages = {kinds: self._lineage(kinds) for kinds in set(self.kinds_of)}
+        used = set(chain.from_iterable(lineages.values()))
+        kinds = []
+        for key, kind in self.kinds.items():
+            if key in used:
+                settings = self.mapping.kind(key)
+                if settings.mediator is not None:
+                    kind = replace(kind, mediator=settings.mediator)
+                kinds.append(settings.reword(kind))
+        self.numbers.clear()
+        return Derived(
+            self.ids,
+            self.names,
+            [lineages[stated] for stated in self.kinds_of],
+            kinds,
+            list(self._places),
+            self._reworded(),
+            chain.from_iterable(self.calls),
+        )
+
+    def _reworded(self) -> Iterator[Statements]:
+        for statements in chain.from_iterable(self.statements):
+            settings = self.mapping.relation(statements.relation.key)
+            relation = settings.reword(statements.relation)
+            statements.relation = replace(relation, unit=settings.unit or relation.unit)
+            if not settings.ignore:
+                yield statements
+
+    def _lineage(self, stated: tuple[str, ...]) -> tuple[str, ...]:
+        """The kinds and all their ancestors, each before its own ancestors."""
+        ancestors = {kind: self._ancestors(kind) for kind in stated}
+        found = dict.fromkeys(chain(stated, *ancestors.values()))
+        implied = set(chain.from_iterable(ancestors.values()))
+        depth = {kind: len(self._ancestors(kind)) for kind in stated if kind in implied}
+        return tuple(sorted(found, key=lambda k: (k in implied, -depth.get(k, 0)))) or (UNTYPED,)
+
+    def _ancestors(self, kind: str) -> list[str]:
+        """Nearest first. A cycle of subclasses ends where it closes."""
+        found, seen = [kind], {kind}
+        for known in found:
+            fresh = [parent for parent in self.kinds[known].parents if parent not in seen]
+            seen.update(fresh)
+            found += fresh
+        return found[1:]
