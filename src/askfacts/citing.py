@@ -8,10 +8,12 @@ from dataclasses import fields, is_dataclass
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from askfacts.answer import Alternative, Answer, Citation, Item, spelled
+from askfacts.answer import Alternative, Answer, Citation, Item, Profile, spelled
 from askfacts.facts import Fact, ThingId, ValueType
+from askfacts.index import find_mentions
 from askfacts.plans import Things, describe, plain
 from askfacts.store import SqliteStore
+from askfacts.text import split
 
 if TYPE_CHECKING:
     from askfacts.reader import Reading, Verdict
@@ -37,6 +39,31 @@ def answer_of(verdict: Verdict, store: SqliteStore, evidence: int) -> Answer:
         best.columns,
         best.rows,
     )
+
+
+def profiles_of(name: str, store: SqliteStore, limit: int | None) -> list[Profile]:
+    """The thing with this id, and those that the whole of the text names best."""
+    tokens = split(name)
+    words = [at for at, token in enumerate(tokens) if token.kind != "mark"]
+    whole = [
+        mention
+        for mention in (find_mentions(store, tokens) if words else [])
+        if mention.things and mention.start <= words[0] and mention.end > words[-1]
+    ]
+    best = max((mention.score for mention in whole), default=0)
+    named = [thing for mention in whole if mention.score == best for thing in mention.things]
+    identified = list(store.identify([name]).values())
+    # An id is never a typo for another thing's name, but it may be that name exactly.
+    ids = identified if identified and best < 1 else list(dict.fromkeys([*identified, *named]))
+    things, kinds = store.things(ids), store.schema().kinds
+    profiles = []
+    for thing in ids:
+        facts = store.about(thing, limit)
+        complete = limit is None or len(store.about(thing, limit + 1)) == len(facts)
+        types = [kinds[kind].label for kind in things[thing].kinds]
+        cited = cite(list(dict.fromkeys(facts)), store)
+        profiles.append(Profile(things[thing].id, things[thing].name, types, cited, complete))
+    return profiles
 
 
 def cite(facts: Sequence[Fact], store: SqliteStore) -> list[Citation]:
@@ -103,7 +130,9 @@ def _told_apart(ids: Collection[ThingId], store: SqliteStore) -> dict[ThingId, s
         own = [f for thing in group for f in store.about(thing, 1) if f.subject == thing]
         # A department says more than a staff number: links and text first, and keys last.
         worded = (ValueType.THING, ValueType.TEXT)
-        own.sort(key=lambda f: (f.relation in keys, schema.relations[f.relation].type not in worded))
+        own.sort(
+            key=lambda f: (f.relation in keys, schema.relations[f.relation].type not in worded)
+        )
         for fact, cited in zip(own, cite(own, store), strict=True):
             note = f"{cited.relation}: {spelled(cited.object)}"
             if len(note) <= 60:

@@ -64,7 +64,8 @@ def judge(answer: Answer, expected: Any, table: bool = False) -> Outcome:
         return "wrong"
     items = [_listed(item) for item in _listed(expected)]
     if table:
-        return _match(answer.rows or [[value] for value in answer.values], items, _holds)
+        rows: Sequence[Sequence[Any]] = answer.rows or [[value] for value in answer.values]
+        return _match(rows, items, _holds)
     return _match(answer.answers, items, _is_one_of)
 
 

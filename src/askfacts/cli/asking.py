@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -11,7 +11,8 @@ import click
 
 from askfacts.answer import Alternative, Answer, Citation, spelled
 from askfacts.cli import options
-from askfacts.cli.screen import counted, note, say, say_json, table
+from askfacts.cli.screen import counted, first, note, say, say_json, table
+from askfacts.cli.storing import print_warnings
 from askfacts.facts import InputError, ModelError, StoreError
 from askfacts.questions import numbered, parse, turns_of
 
@@ -69,7 +70,9 @@ def ask(
         raise click.UsageError("Give either a question or --batch FILE.")
     with options.opened(None if paths else db, model) as memory:
         if paths:
-            memory.add(*paths, mapping=mapping, encoding=encoding)
+            summary = memory.add(*paths, mapping=mapping, encoding=encoding)
+            if any(skip.row is not None for skip in summary.skipped):
+                print_warnings(summary, err=True)  # a count or a sum may be short of these rows
         most = 100 if evidence is None else evidence
         answer_to = partial(memory.ask, min_confidence=min_confidence, evidence=most)
         if batch is not None:
@@ -212,20 +215,18 @@ def places(facts: Iterable[Citation]) -> str:
     """Where facts are stated: "products.csv row 2, suppliers.csv rows 2, 5"."""
     found: dict[str, dict[int, None]] = {}
     for fact in facts:
-        rows = found.setdefault(f"{fact.source} [{fact.sheet}]" if fact.sheet else f"{fact.source}", {})
+        rows = found.setdefault(
+            f"{fact.source} [{fact.sheet}]" if fact.sheet else f"{fact.source}", {}
+        )
         if fact.row is not None:
             rows[fact.row] = None
     parts = []
     for place, rows in found.items():
-        numbers = _first([str(row) for row in sorted(rows)], _ROWS_SHOWN)
+        numbers = first([str(row) for row in sorted(rows)], _ROWS_SHOWN)
         parts.append(f"{place} row{'s' * (len(rows) > 1)} {numbers}" if rows else place)
     return ("; " if any(len(rows) > 1 for rows in found.values()) else ", ").join(parts)
 
 
 def _brief(answer: Answer | Alternative) -> str:
     rows = answer.rows or [[item.value] for item in answer.answers]
-    return _first([" / ".join(map(spelled, row)) for row in rows], _VALUES_SHOWN) or "none"
-
-
-def _first(texts: Sequence[str], most: int) -> str:
-    return ", ".join(texts[:most]) + (", …" if len(texts) > most else "")
+    return first([" / ".join(map(spelled, row)) for row in rows], _VALUES_SHOWN) or "none"

@@ -13,8 +13,13 @@ from askfacts.answer import jsonable
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def safe(text: object) -> str:
-    """One line, with anything that a terminal would act on spelt out: "\\n", "\\x1b"."""
+def safe(text: object, escaped: bool = False) -> str:
+    """One line, with anything that a terminal would act on spelt out: "\\n", "\\x1b".
+
+    With `escaped`, it is spelt as JSON and TOML read it back: "\\u001b".
+    """
+    if escaped:
+        return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", str(text))
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
@@ -22,15 +27,15 @@ def say(text: object = "", *, bold: bool = False, dim: bool = False, err: bool =
     click.secho(safe(text), bold=bold or None, dim=dim or None, err=err)
 
 
-def note(label: str, text: str) -> None:
+def note(label: str, text: str, err: bool = False) -> None:
     """An indented line under an answer: "  read as  Chai → supplier"."""
-    click.echo(click.style(f"  {label:9}", dim=True) + safe(text))
+    click.echo(click.style(f"  {label:9}", dim=True) + safe(text), err=err)
 
 
 def say_json(value: object) -> None:
     """One line of JSON, in UTF-8 whatever the locale."""
     text = json.dumps(jsonable(value), ensure_ascii=False)
-    click.echo(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
+    click.echo(safe(text, escaped=True).encode())
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -50,6 +55,10 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in rows:
         grid.add_row(*(Text(safe(cell)) for cell in row))
     Console().print(grid)
+
+
+def first(texts: Sequence[str], most: int) -> str:
+    return ", ".join(texts[:most]) + (", …" if len(texts) > most else "")
 
 
 def counted(number: int, noun: str) -> str:

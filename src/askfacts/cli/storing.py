@@ -1,0 +1,147 @@
+"""The commands that move facts in and out: add, remove, sources and export."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from askfacts.cli import options
+from askfacts.cli.screen import counted, first, note, say, say_json, table
+
+if TYPE_CHECKING:
+    from askfacts.ingest import Summary
+    from askfacts.memory import Memory
+
+_LINES_SHOWN = 12
+Facts = tuple[tuple[str, str, str], ...]
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="PATH…")
+@options.single_facts
+@options.reading_files
+@options.common
+def add(
+    paths: tuple[str, ...],
+    facts: Facts,
+    mapping: Path | None,
+    encoding: str | None,
+    db: Path,
+    as_json: bool,
+) -> None:
+    """Store files, folders or single facts.
+
+    A file that was added before is replaced. If anything fails, nothing changes.
+
+    \b
+      askfacts add shop/ prices.xlsx
+      askfacts add --fact Chai "shelf" B4
+    """
+    if not (paths or facts or mapping):
+        raise click.UsageError("Give a file, a folder, --fact or --mapping.")
+    with options.opened(db) as memory:
+        summary = memory.add(*paths, facts=facts, mapping=mapping, encoding=encoding)
+        if as_json:
+            return say_json(summary)
+        if summary.changed:
+            _print_totals(f"Added {_what(summary, facts) or 'the mapping'}", summary, memory)
+        else:
+            _print_totals("Nothing has changed", summary, memory)
+        kinds = memory.schema().kinds.values()
+    if counts := [f"{kind.label} ({kind.count:,})" for kind in kinds]:
+        note("types", first(counts, _LINES_SHOWN))
+    links = [f"{relation} → {kind}" for relation, kind in summary.links.items()]
+    _print_lines("links", links, "`askfacts schema` lists them")
+    print_warnings(summary)
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="SOURCE…")
+@options.single_facts
+@options.common
+def remove(names: tuple[str, ...], facts: Facts, db: Path, as_json: bool) -> None:
+    """Forget files, folders or single facts.
+
+    A fact goes when its last source does. The files themselves are not touched.
+    """
+    if not (names or facts):
+        raise click.UsageError("Give a source or --fact.")
+    with options.opened(db) as memory:
+        summary = memory.remove(*names, facts=facts)
+    if as_json:
+        return say_json(summary)
+    _print_totals(f"Removed {_what(summary, facts)}", summary, memory)
+
+
+@click.command()
+@options.common
+def sources(db: Path, as_json: bool) -> None:
+    """List what has been added."""
+    with options.opened(db) as memory:
+        stored = memory.sources()
+    if as_json:
+        return say_json(stored)
+    table(["source", "tables", "rows", "triples", "added"], stored)
+
+
+@click.command()
+@click.argument("file", type=options.PATH)
+@click.option(
+    "--format",
+    type=click.Choice(["csv", "jsonl", "nt"]),
+    help="CSV, JSON Lines or N-Triples.  [default: as FILE's suffix says]",
+)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@options.common
+def export(file: Path, format: str | None, force: bool, db: Path, as_json: bool) -> None:
+    """Write every fact to a file that `add` can read back."""
+    with options.opened(db) as memory:
+        written = memory.export(file, format=format, force=force)
+    if as_json:
+        return say_json({"file": file, "facts": written})
+    say(f"Wrote {counted(written, 'fact')} to {file}.")
+
+
+def print_warnings(summary: Summary, err: bool = False) -> None:
+    """What was left out or left open, which a user must hear of to trust the answers."""
+    from askfacts.citing import short_names
+
+    short = short_names({skip.source for skip in summary.skipped})
+    rows: dict[tuple[str, str], list[str]] = {}
+    for source, sheet, row, reason in summary.skipped:
+        place = f"{short[source]} [{sheet}]" if sheet else short[source]
+        rows.setdefault((place, reason), []).extend([] if row is None else [str(row)])
+    skipped = [
+        f"{place} row{'s' * (len(numbers) > 1)} {first(numbers, 5)}: {reason}"
+        if numbers
+        else f"{place}: {reason}"
+        # Lost rows matter more than stray files.
+        for (place, reason), numbers in sorted(rows.items(), key=lambda item: not item[1])
+    ]
+    _print_lines("skipped", skipped, "`askfacts add --json` lists them", err)
+    for reason in summary.undecided.values():
+        note("unsure", reason, err)
+    for remark in summary.notes:
+        note("note", remark, err)
+
+
+def _what(summary: Summary, facts: Facts) -> str:
+    from askfacts.ingest import BY_HAND
+
+    files = [source for source in summary.sources if source != BY_HAND or not facts]
+    counts = {"source": len(files), "fact": len(facts)}
+    return " and ".join(counted(number, noun) for noun, number in counts.items() if number)
+
+
+def _print_totals(done: str, summary: Summary, memory: Memory) -> None:
+    held = f"{counted(summary.things, 'thing')} and {counted(summary.facts, 'fact')}"
+    say(f"{done}. {memory.path} holds {held}.", bold=True)
+
+
+def _print_lines(label: str, lines: list[str], remedy: str, err: bool = False) -> None:
+    for at, line in enumerate(lines[:_LINES_SHOWN]):
+        note("" if at else label, line, err)
+    if len(lines) > _LINES_SHOWN:
+        note("", f"and {len(lines) - _LINES_SHOWN:,} more; {remedy}", err)
