@@ -1,5 +1,6 @@
 """Generalise: work out names, keys, links and types; add, replace and forget."""
 
+from askfacts.ingest.export import export
 from askfacts.ingest.mapping import Mapping, parse_mapping, read_mapping
 from askfacts.ingest.template import mapping_template
 from askfacts.ingest.update import BY_HAND, Skipped, Summary, add, add_facts, remove, remove_facts
@@ -11,6 +12,7 @@ __all__ = [
     "Summary",
     "add",
     "add_facts",
+    "export",
     "mapping_template",
     "parse_mapping",
     "read_mapping",

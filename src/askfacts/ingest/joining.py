@@ -1,9 +1,7 @@
 """Let triples speak of the rows of tables: "Chai, colour, red" is about the product Chai."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import chain
+from collections.abc import Sequence
 
 from askfacts.facts import ThingId, ValueType
 from askfacts.ingest.cells import type_column
@@ -107,26 +105,8 @@ class Joiner:
 
     def finish(self, graph: list[Statements]) -> None:
         """Hand the world the graph's statements, and its columns with their additions."""
-        own = {stated.relation.key: stated for stated in graph}
-        tables = chain.from_iterable(self._world.statements)
-        self._world.statements = [self._merged(tables, own)]
-
-    def _merged(
-        self, tables: Iterable[Statements], graph: dict[str, Statements]
-    ) -> Iterator[Statements]:
-        for stated in tables:
-            key = stated.relation.key
-            for more in (self._additions.get(key), graph.pop(key, None)):
-                if more and more.relation.type is stated.relation.type:
-                    for statement in zip(
-                        more.subjects, more.objects, more.places, more.rows, strict=True
-                    ):
-                        stated.add(*statement)
-                elif more:
-                    more.relation = replace(more.relation, key=f"{key} (triples)")
-                    yield more
-            yield stated
-        yield from graph.values()
+        self._world.merge(self._additions.values(), "triples")
+        self._world.merge(graph, "triples")
 
 
 def _column_for(frame: Frame, relation: str) -> Column | None:

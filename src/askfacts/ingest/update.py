@@ -14,6 +14,7 @@ from askfacts.ingest.edge_lists import as_triples
 from askfacts.ingest.frames import Frame, Part
 from askfacts.ingest.graphs import add_graphs
 from askfacts.ingest.mapping import Mapping, parse_mapping, suggestion
+from askfacts.ingest.restore import add_exports
 from askfacts.ingest.tables import add_frames, understand
 from askfacts.ingest.world import World
 from askfacts.store import SqliteStore
@@ -160,7 +161,7 @@ def _derive(
     if strict:
         _check_columns(mapping, frames)
     add_frames(world, frames)
-    add_graphs(world, graphs, frames)
+    add_graphs(world, add_exports(world, graphs), frames)
     store.rebuild(world.derived(), keys_of)
     return skipped
 

@@ -38,6 +38,11 @@ class World:
             self.kinds_of[number] = tuple(dict.fromkeys(self.kinds_of[number] + kinds))
         return number
 
+    def merge(self, more: Iterable[Statements], origin: str) -> None:
+        """Add statements to those of the same relation, or under a new key if its type differs."""
+        earlier = chain.from_iterable(self.statements)
+        self.statements = [_merged(earlier, {s.relation.key: s for s in more}, origin)]
+
     def derived(self) -> Derived:
         lineages = {kinds: self._lineage(kinds) for kinds in set(self.kinds_of)}
         used = set(chain.from_iterable(lineages.values()))
@@ -83,3 +88,19 @@ class World:
             seen.update(fresh)
             found += fresh
         return found[1:]
+
+
+def _merged(
+    earlier: Iterable[Statements], later: dict[str, Statements], origin: str
+) -> Iterator[Statements]:
+    for stated in earlier:
+        key = stated.relation.key
+        more = later.pop(key, None)
+        if more and more.relation.type is stated.relation.type:
+            for statement in zip(more.subjects, more.objects, more.places, more.rows, strict=True):
+                stated.add(*statement)
+        elif more:
+            more.relation = replace(more.relation, key=f"{key} ({origin})")
+            yield more
+        yield stated
+    yield from later.values()
