@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from askfacts.facts import StoreError
@@ -10,12 +10,14 @@ from askfacts.facts import StoreError
 APPLICATION_ID = int.from_bytes(b"askf")
 FORMAT_VERSION = 1
 BUSY_SECONDS = 10
+CHECKED_ON_OPENING = 4_000_000  # bytes; a larger memory is checked only before a write
 
 # What the user gave. Everything else can be worked out again from these two tables.
 _GIVEN = (
     "CREATE TABLE settings(key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE sources(name TEXT PRIMARY KEY, tables INTEGER NOT NULL, rows INTEGER NOT NULL,
-        triples INTEGER NOT NULL, added TEXT NOT NULL, digest TEXT NOT NULL, cells BLOB NOT NULL)""",
+        triples INTEGER NOT NULL, added TEXT NOT NULL, digest TEXT NOT NULL,
+        cells BLOB NOT NULL)""",
 )
 # `object` has no declared type, so that SQLite never turns the text "0230" into a number.
 DERIVED = {
@@ -36,6 +38,11 @@ INDEXES = (
     "CREATE INDEX things_by_kind ON things(kindset)",
     "CREATE INDEX things_by_id ON things(id)",
 )
+_LAYOUT = (*_GIVEN, *(f"CREATE TABLE {name}{body}" for name, body in DERIVED.items()), *INDEXES)
+_STATISTICS = (  # what SQLite's own ANALYZE adds
+    "CREATE TABLE sqlite_stat1(tbl,idx,stat)",
+    "CREATE TABLE sqlite_stat4(tbl,idx,neq,nlt,ndlt,sample)",
+)
 # `names.rank`. `target` is a relation for a value and a thing for the others.
 VALUE, OWN_NAME, ALIAS = range(3)
 
@@ -47,10 +54,12 @@ def connect(path: Path | None, create: bool) -> sqlite3.Connection:
     elif path.is_dir():
         raise StoreError(f"{path} is a folder; give --db the path of a file")
     elif not path.exists() and not create:
-        raise StoreError(f"there is no memory at {path}; make one with `askfacts add`")
+        raise _missing(path)
     elif not path.resolve().parent.is_dir():
         raise StoreError(f"the folder {path.parent} does not exist; create it first")
     else:
+        if path.exists():
+            _peek(path)
         address = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
     with explained(path):
         connection = sqlite3.connect(
@@ -68,11 +77,20 @@ def connect(path: Path | None, create: bool) -> sqlite3.Connection:
             connection.execute("PRAGMA secure_delete = ON")
             if create and not _pragma(connection, "page_count"):
                 _lay_out(connection)
-            _check(connection, path)
+            with connection:
+                connection.execute("BEGIN")
+                _check(connection, path)
         except BaseException:
             connection.close()
             raise
     return connection
+
+
+def verify(connection: sqlite3.Connection, path: Path | None, indexes: bool = False) -> None:
+    """Read every page for damage. With `indexes`, also compare each index with its table."""
+    (verdict,) = connection.execute(f"PRAGMA {'integrity' if indexes else 'quick'}_check(1)")
+    if verdict[0] != "ok":
+        raise damaged(path, verdict[0].splitlines()[-1])
 
 
 @contextmanager
@@ -82,6 +100,8 @@ def explained(path: Path | None) -> Iterator[None]:
         yield
     except sqlite3.Error as error:
         raise explain(error, path) from error
+    except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged bytes
+        raise damaged(path, "its tables cannot be read") from error
 
 
 def explain(error: sqlite3.Error, path: Path | None) -> StoreError:
@@ -118,30 +138,58 @@ def _pragma(connection: sqlite3.Connection, name: str) -> int:
     return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
 
 
+def _missing(path: Path | None) -> StoreError:
+    return StoreError(f"there is no memory at {path}; make one with `askfacts add`")
+
+
+def _peek(path: Path) -> None:
+    """Refuse another program's file before SQLite can recover it, which would write to it.
+
+    The header is read through SQLite: closing a file of our own would drop this process's locks.
+    """
+    if not path.is_file() or path.stat().st_size == 1:  # SQLite takes one byte for an empty file
+        raise _foreign(path)
+    # Read without locks, a memory may look damaged in mid-commit; `_check` has the last word.
+    address = f"{path.resolve().as_uri()}?immutable=1"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
+        if path.stat().st_size:
+            _check_header(connection, path)
+
+
 def _lay_out(connection: sqlite3.Connection) -> None:
-    connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-    connection.execute("BEGIN IMMEDIATE")
-    if not _pragma(connection, "application_id"):  # another process may have come first
-        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        tables = [f"CREATE TABLE {name}{layout}" for name, layout in DERIVED.items()]
-        for statement in (*_GIVEN, *tables, *INDEXES):
-            connection.execute(statement)
-    connection.execute("COMMIT")
+    """In one transaction, so that neither a kill nor a second writer meets half a layout."""
+    with connection:
+        # Not IMMEDIATE, which would write the first page and so fix `auto_vacuum` as off.
+        connection.execute("BEGIN")
+        connection.execute("PRAGMA auto_vacuum = FULL")  # takes the write lock
+        if not _pragma(connection, "application_id"):  # another process may have come first
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            for statement in _LAYOUT:
+                connection.execute(statement)
+
+
+def _check_header(connection: sqlite3.Connection, path: Path | None) -> None:
+    if _pragma(connection, "application_id") != APPLICATION_ID:
+        raise _foreign(path)
+    if (version := _pragma(connection, "user_version")) > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format {version}, and this release reads {FORMAT_VERSION}; "
+            "upgrade askfacts"
+        )
 
 
 def _check(connection: sqlite3.Connection, path: Path | None) -> None:
-    if _pragma(connection, "application_id") != APPLICATION_ID:
-        raise _foreign(path)
-    version = _pragma(connection, "user_version")
-    if version > FORMAT_VERSION:
-        raise StoreError(
-            f"{path} has format {version} and this askfacts reads {FORMAT_VERSION}; upgrade askfacts"
-        )
-    listed = connection.execute("SELECT type, name FROM sqlite_master").fetchall()
-    tables = {name for kind, name in listed if kind == "table"}
-    # A view or trigger would run someone else's SQL on our reads and writes.
-    if not tables >= {"settings", "sources", *DERIVED} or any(
-        kind in ("view", "trigger") for kind, _ in listed
-    ):
+    size = _pragma(connection, "page_count") * _pragma(connection, "page_size")
+    if not size:  # its first `add` has not got far, or was killed
+        raise _missing(path)
+    _check_header(connection, path)
+    # A view, trigger, virtual table or computed column would run someone else's SQL.
+    listed = connection.execute("SELECT CAST(sql AS TEXT) FROM sqlite_master WHERE sql NOT NULL")
+    found = {" ".join(sql.split()) for (sql,) in listed}.difference(_STATISTICS)
+    if found != {" ".join(sql.split()) for sql in _LAYOUT}:
         raise damaged(path, "its tables have been changed")
+    if path and path.stat().st_size < size:  # SQLite fills a short last page with zeros
+        raise damaged(path, "its end is missing")
+    if path and size <= CHECKED_ON_OPENING:
+        verify(connection, path, indexes=True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from askfacts.facts import InputError, Schema
 from askfacts.formats.content import Content, Graph, Table
 from askfacts.store.codec import pack, schema_to_json, unpack
-from askfacts.store.database import damaged
+from askfacts.store.database import damaged, explained, verify
 from askfacts.store.derived import Derived
 from askfacts.store.reading import SqliteReader
 
@@ -38,9 +38,16 @@ class SqliteStore(SqliteReader):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All of the writes inside happen, or none does."""
-        with self._transaction("BEGIN IMMEDIATE"):
-            yield
+        """All of the writes inside happen, or none does. Readers wait only for the commit."""
+        with self._lock:
+            if not self._depth:
+                # Spilling changed pages to the file locks readers out, so they stay in RAM
+                # unless there is nothing to read yet.
+                spill = "OFF" if self.schema().relations else "ON"
+                with explained(self.path):
+                    self._rows(f"PRAGMA cache_spill = {spill}")
+            with self._transaction("BEGIN IMMEDIATE"):
+                yield
 
     def sources(self) -> list[Source]:
         with self.snapshot():
@@ -53,7 +60,15 @@ class SqliteStore(SqliteReader):
             rows = self._rows("SELECT cells FROM sources WHERE name = ?", (source,))
         try:
             return unpack(rows[0][0]) if rows else []
-        except (OSError, EOFError, zlib.error, ValueError, TypeError, StopIteration) as error:
+        except (
+            OSError,
+            EOFError,
+            zlib.error,
+            ValueError,
+            TypeError,
+            KeyError,
+            StopIteration,
+        ) as error:
             raise damaged(self.path, f"the cells of {source} cannot be read") from error
 
     def mapping(self) -> str:
@@ -100,9 +115,9 @@ class SqliteStore(SqliteReader):
         from askfacts.store.build import build  # NumPy is not needed to read
 
         with self.transaction():
+            verify(self._connection, self.path)  # writing to a damaged file spreads the damage
             self._set("schema", schema_to_json(build(self._connection, derived, keys_of)))
             self._set("revision", self._digest())
-            self._rows("PRAGMA incremental_vacuum")
             self._summary.revision = "?"
             self._refresh()
             return self._summary.schema
