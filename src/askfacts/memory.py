@@ -10,12 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from askfacts import evaluation, ingest
+from askfacts import ingest
 from askfacts.answer import Answer, Profile
 from askfacts.citing import answer_of, profiles_of
+from askfacts.evaluation import Evaluation, evaluate
 from askfacts.facts import InputError, Schema, StoreError
 from askfacts.formats.content import Scalar
-from askfacts.sources import gather, meant_by, vanished
+from askfacts.ingest.export import export
+from askfacts.sources import gather, meant_by, spread, vanished
 from askfacts.store import Source, SqliteStore
 from askfacts.text import Encoder
 
@@ -76,11 +78,12 @@ class Memory:
         accumulate. `mapping` is a TOML file that corrects how data is read, and is remembered.
         If anything fails, nothing changes.
         """
-        facts = list(facts)
+        facts = _listed(facts)
         if not sources and not facts and mapping is None:
             raise InputError("nothing to add; give files, folders, facts or a mapping")
         settings = None if mapping is None else ingest.read_mapping(Path(mapping).expanduser())
-        contents, strays = gather(sources, name, encoding)
+        given = spread(sources)
+        contents, strays = gather(given, name, encoding)
         store = self._open(create=True)
         with store.transaction():
             summaries = []
@@ -88,14 +91,14 @@ class Memory:
                 summaries.append(ingest.add(store, contents, settings))
             if facts:
                 summaries.append(ingest.add_facts(store, facts))
-            gone = vanished(sources, [source.name for source in store.sources()])
+            gone = vanished(given, [source.name for source in store.sources()])
         summary = _together(summaries)
         notes = [f"{file} is gone but its facts are kept; `remove` forgets them" for file in gone]
         return replace(summary, skipped=(*strays, *summary.skipped), notes=(*summary.notes, *notes))
 
     def remove(self, *sources: AnyPath, facts: Facts = ()) -> ingest.Summary:
         """Forget files, folders, named data or single facts. No file is deleted."""
-        facts = list(facts)
+        facts = _listed(facts)
         if not sources and not facts:
             raise InputError("nothing to remove; give sources or facts")
         store = self._open()
@@ -120,6 +123,8 @@ class Memory:
 
     def show(self, name: str, *, limit: int | None = 20) -> list[Profile]:
         """Each thing with this name or id, and up to `limit` of its facts for each relation."""
+        if limit is not None and limit < 1:
+            raise InputError(f"limit is {limit}; give 1 or more, or None for every fact")
         store = self._open()
         with store.snapshot():
             return profiles_of(_checked(name, "name"), store, limit)
@@ -144,21 +149,17 @@ class Memory:
             self._reader = self._reader or Reader(store, self._encoder)
             return answer_of(self._reader.read(question, min_confidence), store, evidence)
 
-    def eval(self, path: AnyPath, *, min_confidence: float | None = None) -> evaluation.Evaluation:
+    def eval(self, path: AnyPath, *, min_confidence: float | None = None) -> Evaluation:
         """Score the memory on JSON Lines of {"question": …, "answers": […]}."""
         ask = partial(self.ask, min_confidence=min_confidence, evidence=0)
-        return evaluation.evaluate(ask, Path(path).expanduser())
+        return evaluate(ask, Path(path).expanduser())
 
     def export(self, path: AnyPath, *, format: str | None = None, force: bool = False) -> int:
         """Write every fact as `csv`, `jsonl` or `nt`, and return how many there were.
 
         By default the suffix gives the format. Only `force` replaces a file that exists.
         """
-        from askfacts.ingest.export import export
-
         store, target = self._open(), Path(path).expanduser()
-        if self._file and target.exists() and target.samefile(self._file):
-            raise InputError(f"{target} is the memory itself; export to another file")
         if target.exists() and not force:
             raise InputError(f"{target} exists; choose another name, or replace it with --force")
         return export(store, target, format)
@@ -178,6 +179,13 @@ def _checked(text: object, what: str) -> str:
     if len(text) > LONGEST_QUESTION:
         raise InputError(f"the {what} is over {LONGEST_QUESTION:,} characters; shorten it")
     return text
+
+
+def _listed(facts: Facts) -> list[tuple[str, str, Scalar]]:
+    listed = list(facts)
+    if not all(isinstance(fact, tuple | list) for fact in listed):  # "Ada" would be three parts
+        raise InputError('facts are a list of triples, as in facts=[("Chai", "shelf", "B4")]')
+    return listed
 
 
 def _together(summaries: list[ingest.Summary]) -> ingest.Summary:

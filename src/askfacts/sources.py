@@ -1,7 +1,7 @@
 """From what a user passes to `add` and `remove`, to the sources that it means."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -10,11 +10,19 @@ from askfacts.formats import Content, from_object, read, walk
 from askfacts.ingest import BY_HAND, Skipped
 
 
+def spread(given: Sequence[Any]) -> Sequence[Any]:
+    """A lone list of paths, as `glob` gives, stands for those paths."""
+    if len(given) != 1 or not isinstance(given[0], list | tuple | set | Iterator):
+        return given
+    items = list(given[0])
+    return items if items and len(_paths(items)) == len(items) else [items]
+
+
 def gather(
     given: Sequence[Any], name: str | None, encoding: str | None
 ) -> tuple[dict[str, list[Content]], list[Skipped]]:
     """Each source's contents by its name, and the files in folders that were passed over."""
-    paths = [each for each in given if isinstance(each, str | os.PathLike)]
+    paths = _paths(given)
     if len(paths) < len(given) or name is not None:
         if paths or len(given) != 1:
             raise InputError("name= is for one frame or list at a time; add files by themselves")
@@ -55,10 +63,15 @@ def meant_by(given: str | os.PathLike[str], known: Collection[str]) -> list[str]
 
 def vanished(given: Sequence[Any], known: Collection[str]) -> list[str]:
     """The stored files that are no longer in the folders just added."""
-    paths = (each for each in given if isinstance(each, str | os.PathLike))
-    folders = [path for each in paths if (path := Path(each).expanduser().resolve()).is_dir()]
+    folders = [
+        path for each in _paths(given) if (path := Path(each).expanduser().resolve()).is_dir()
+    ]
     return [
         source
         for source in known
         if any(map(PurePath(source).is_relative_to, folders)) and not os.path.exists(source)
     ]
+
+
+def _paths(given: Sequence[Any]) -> list[str | os.PathLike[str]]:
+    return [each for each in given if isinstance(each, str | os.PathLike)]

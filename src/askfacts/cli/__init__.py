@@ -49,6 +49,8 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error), 1)
     except OSError as error:
         _fail(f"{error}; check the path, its permissions and the disk's free space", 1)
+    except MemoryError:
+        _fail("out of RAM; close other programs, or keep fewer sources in one memory", 1)
     except click.Abort:
         sys.exit(130)
 

@@ -195,7 +195,7 @@ def print_answer(answer: Answer, with_facts: bool = False) -> None:
             say(f"  {number}. {choice.reading}:  {_brief(choice)}")
         return
     if answer.columns and answer.rows:
-        table(answer.columns, ([spelled(cell) for cell in row] for row in answer.rows))
+        table(answer.columns, answer.rows)
     else:
         for value in answer.values or ["None"]:
             say(spelled(value), bold=True)

@@ -64,7 +64,7 @@ def show(words: tuple[str, ...], limit: int, db: Path, as_json: bool) -> None:
         if at:
             say()
         say(f"{profile.name}  ({', '.join(profile.types)}; id {profile.id})", bold=True)
-        rows = ([f.subject, f.relation, spelled(f.object), places([f])] for f in profile.facts)
+        rows = [(f.subject, f.relation, f.object, places([f])) for f in profile.facts]
         table(["subject", "relation", "object", "from"], rows)
         if not profile.complete:
             say(f"Some relations have more than {limit}; --limit N lists more.", dim=True)
@@ -97,7 +97,7 @@ def _print_kind(kind: Kind, schema: Schema) -> None:
     if kind.synonyms:
         note("also", ", ".join(kind.synonyms))
     own = [relation for relation in schema.relations.values() if kind.key in relation.subjects]
-    rows = [[r.header, r.label, _holds(r, schema), r.subjects[kind.key], _sample(r)] for r in own]
+    rows = [(r.header, r.label, _holds(r, schema), r.subjects[kind.key], _sample(r)) for r in own]
     if rows:
         table(["field", "read as", "holds", "facts", "examples"], rows)
     for relation in own:

@@ -3,11 +3,12 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import click
 
-from askfacts.answer import jsonable
+from askfacts.answer import jsonable, spelled
+from askfacts.facts import Value
 
 # Control codes, line breaks, the marks that reorder a line, and halves of characters.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -38,11 +39,11 @@ def say_json(value: object) -> None:
     click.echo(safe(text, escaped=True).encode())
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table(headers: Sequence[str], rows: Sequence[Sequence[Value | None]]) -> None:
     """Aligned columns in a terminal, and tab-separated ones in a pipe."""
     if not sys.stdout.isatty():
         for row in (headers, *rows):
-            click.echo("\t".join(map(safe, row)))
+            click.echo("\t".join(safe(spelled(cell)) for cell in row))
         return
     from rich import box
     from rich.console import Console
@@ -50,10 +51,11 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.text import Text
 
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for header in headers:
-        grid.add_column(Text(safe(header)), overflow="fold")
+    for at, header in enumerate(headers):
+        numbers = all(row[at] is None or type(row[at]) in (int, float) for row in rows)
+        grid.add_column(Text(safe(header)), justify="right" if numbers else "left", overflow="fold")
     for row in rows:
-        grid.add_row(*(Text(safe(cell)) for cell in row))
+        grid.add_row(*(Text(safe(spelled(cell))) for cell in row))
     Console().print(grid)
 
 

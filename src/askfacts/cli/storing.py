@@ -9,6 +9,7 @@ import click
 
 from askfacts.cli import options
 from askfacts.cli.screen import counted, first, note, say, say_json, table
+from askfacts.facts import Schema
 
 if TYPE_CHECKING:
     from askfacts.ingest import Summary
@@ -37,7 +38,7 @@ def add(
 
     \b
       askfacts add shop/ prices.xlsx
-      askfacts add --fact Chai "shelf" B4
+      askfacts add --fact Chai shelf B4
     """
     if not (paths or facts or mapping):
         raise click.UsageError("Give a file, a folder, --fact or --mapping.")
@@ -49,11 +50,11 @@ def add(
             _print_totals(f"Added {_what(summary, facts) or 'the mapping'}", summary, memory)
         else:
             _print_totals("Nothing has changed", summary, memory)
-        kinds = memory.schema().kinds.values()
+        schema = memory.schema()
+    kinds = sorted(schema.kinds.values(), key=lambda kind: -kind.count)
     if counts := [f"{kind.label} ({kind.count:,})" for kind in kinds]:
         note("types", first(counts, _LINES_SHOWN))
-    links = [f"{relation} → {kind}" for relation, kind in summary.links.items()]
-    _print_lines("links", links, "`askfacts schema` lists them")
+    _print_lines("links", _links(schema), "`askfacts schema` lists them")
     print_warnings(summary)
 
 
@@ -125,6 +126,17 @@ def print_warnings(summary: Summary, err: bool = False) -> None:
         note("unsure", reason, err)
     for remark in summary.notes:
         note("note", remark, err)
+
+
+def _links(schema: Schema) -> list[str]:
+    """Each link between the types it mostly joins, commonest first: "orders → ship via → …"."""
+    links = []
+    for relation in sorted(schema.relations.values(), key=lambda relation: -relation.count):
+        if relation.objects:
+            start, end = (next(iter(kinds)) for kinds in (relation.subjects, relation.objects))
+            parts = (schema.kinds[start], relation, schema.kinds[end])
+            links.append(" → ".join(part.label for part in parts))
+    return links
 
 
 def _what(summary: Summary, facts: Facts) -> str:
