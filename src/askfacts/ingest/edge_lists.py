@@ -1,16 +1,18 @@
-"""Tables that are really lists of triples."""
+"""Tables that are really lists of triples, or of edges with properties."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
 
 from askfacts.facts import InputError
 from askfacts.formats.content import Graph, Table, Triple
 from askfacts.formats.headers import text_of, usual_shape
 from askfacts.ingest.mapping import Mapping, suggestion
-from askfacts.ingest.words import noun_of, says
+from askfacts.ingest.words import ends_with, noun_of, says, topic_of
 
 _SAMPLE = 20_000
+_MOST_RELATIONS = 200  # each becomes a kind
 
 
 def as_triples(table: Table, mapping: Mapping) -> Graph | None:
@@ -68,12 +70,50 @@ def _headed_order(table: Table) -> list[int] | None:
         return None
     for order in permutations(range(3)):
         start, relation, end = (table.headers[position] for position in order)
-        ends = ((start, "start"), (end, "end"))
-        if says(relation, "relation") and all(
-            says(header, key) or says(" ".join(noun_of(header)), key) for header, key in ends
-        ):
+        if says(relation, "relation") and _is_end(start, "start") and _is_end(end, "end"):
             return list(order)
     return None
+
+
+def _is_end(header: str, which: str) -> bool:
+    return says(header, which) or says(" ".join(noun_of(header)), which)
+
+
+def as_edges(table: Table, mapping: Mapping) -> list[Table] | None:
+    """A table for each relation in a list of edges, with the two ends as its first columns."""
+    if table.key or table.links or table.role != "rows" or mapping.kind(table.name).triples == ():
+        return None
+    headers = table.headers
+    ends = [next((h for h in headers if _is_end(h, which)), "") for which in ("start", "end")]
+    if not all(ends):
+        return None
+    columns = dict(zip(headers, table.columns, strict=True))
+    if len(headers) == 2:
+        spans = usual_shape([text_of(cell) for cell in columns[ends[0]][:200]]) != "text"
+        if spans and not _lists_edges(table):
+            return None  # the start and end of a period, or of a range
+        return [replace(table, headers=ends, columns=[columns[h] for h in ends], role="edges")]
+    sure = "relation" if _lists_edges(table) else "sure_relation"
+    relation = next((header for header in headers if says(header, sure)), None)
+    if relation is None:
+        return None
+    members = defaultdict(list)
+    for index, cell in enumerate(columns[relation]):
+        members[text_of(cell) or table.name].append(index)
+    if len(members) > _MOST_RELATIONS or usual_shape(list(members)) != "text":
+        return None
+    tables = []
+    for name, indexes in members.items():
+        own = {h: [columns[h][i] for i in indexes] for h in (*ends, *headers) if h != relation}
+        own = {h: cells for h, cells in own.items() if h in ends or any(map(text_of, cells))}
+        rows = [table.rows[index] for index in indexes]
+        edges = replace(table, name=name, headers=[*own], columns=[*own.values()], rows=rows)
+        tables.append(replace(edges, role="edges"))
+    return tables
+
+
+def _lists_edges(table: Table) -> bool:
+    return ends_with(" ".join(topic_of(table.name)), "edge_table")
 
 
 def _headless_order(table: Table) -> list[int] | None:

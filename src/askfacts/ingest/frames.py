@@ -95,7 +95,11 @@ class Reference(NamedTuple):
     """The values of `columns` are those of some frame's columns, for one of the targets."""
 
     columns: tuple[str, ...]
+    # None at all: the values are the identifiers of things that no table lists.
     targets: tuple[tuple[Frame, tuple[str, ...]], ...]
+
+    def leads_to(self, frame: Frame) -> bool:
+        return any(target is frame for target, _ in self.targets)
 
 
 @dataclass(eq=False)
@@ -119,7 +123,7 @@ class Frame:
         return spans
 
     def __len__(self) -> int:
-        return self.spans[-1].stop
+        return int(self.spans[-1].stop)
 
     @property
     def role(self) -> str:
@@ -157,10 +161,10 @@ class Frame:
         if len(columns) == 1:
             return [v if type(v) is str else ", ".join(map(str, items_of(v))) for v in columns[0]]
         rows = zip(*(self.texts([header]) for header in headers), strict=True)
-        return [_join_name(row) for row in rows] if columns else [""] * len(self)
+        return [join_name(row) for row in rows] if columns else [""] * len(self)
 
 
-def _join_name(parts: Sequence[str]) -> str:
+def join_name(parts: Sequence[str]) -> str:
     unspaced = all("\u3400" <= char <= "\u9fff" for part in parts for char in part)
     return ("" if unspaced else " ").join(filter(None, parts))
 

@@ -1,6 +1,7 @@
 """Turn triples into things, kinds and facts."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
@@ -8,8 +9,10 @@ from typing import cast
 from askfacts.facts import Kind, Relation, ThingId, Value, ValueType
 from askfacts.formats.content import Graph
 from askfacts.ingest.blanks import BLANK
-from askfacts.ingest.frames import Frame
+from askfacts.ingest.cells import Typed
+from askfacts.ingest.frames import Frame, token
 from askfacts.ingest.joining import Joiner
+from askfacts.ingest.mapping import Mapping
 from askfacts.ingest.objects import type_objects
 from askfacts.ingest.vocabulary import (
     NAMING_ROLES,
@@ -22,10 +25,14 @@ from askfacts.ingest.vocabulary import (
     name_from,
     text_in,
 )
+from askfacts.ingest.wording import label_from_values, spell_out, unit_in
+from askfacts.ingest.words import says
 from askfacts.ingest.world import UNTYPED, World
 from askfacts.store import Statements
 
 _LONGEST_CODE = 30  # characters; nobody types a longer identifier
+_DIGEST = re.compile(r"[\da-f]{32}$")
+_UNHEADED = re.compile(r"column \d+")
 _STATEMENT_CLASSES = (
     "http://wikiba.se/ontology#Statement",
     "http://www.w3.org/1999/02/22-rdf-syntax-ns#Statement",
@@ -39,6 +46,22 @@ def add_graphs(world: World, graphs: Sequence[tuple[str, Graph]], frames: Sequen
         _Builder(world, predicates, frames).build()
 
 
+def described(
+    graphs: Sequence[tuple[str, Graph]], frames: Sequence[Frame], mapping: Mapping
+) -> dict[str, str]:
+    """The subjects that are not rows, by the `token` of an identifier or an unshared name."""
+    world = World(mapping)
+    predicates = gather(world, graphs)
+    labels = Vocabulary(predicates, world).labels
+    subjects = {subject for predicate in predicates for subject in predicate.subjects}
+    named = defaultdict(list)
+    for subject in subjects - {predicate.key for predicate in predicates}:
+        for text in {token(subject), token(labels.get(subject) or name_from(subject))}:
+            named[text].append(subject)
+    rows = {token(t) for f in frames for headers in (f.names, f.key) for t in f.texts(headers)}
+    return {text: found[0] for text, found in named.items() if len(found) == 1 and text not in rows}
+
+
 class _Builder:
     def __init__(self, world: World, predicates: list[Predicate], frames: Sequence[Frame]) -> None:
         self._world = world
@@ -46,7 +69,8 @@ class _Builder:
         self._vocabulary = Vocabulary(predicates, world)
         self._joiner = Joiner(world, frames, predicates)
         self._things: dict[str, ThingId] = {}
-        self._first_new = len(world.ids)
+        self._own: set[ThingId] = set()  # neither rows of a table nor restored from an export
+        self._referred_to = set(world.described.values())
         self._stated: list[tuple[Predicate, Statements]] = []
 
     def build(self) -> None:
@@ -63,11 +87,7 @@ class _Builder:
             typed = type_objects(
                 predicate, label, subjects, lambda node: labels.get(node, node), world.mapping
             )
-            relation = Relation(
-                predicate.key, last_part(predicate.key), label, typed.type, 0, 0, 0,
-                synonyms=synonyms, description=description, unit=typed.unit, undecided=typed.undecided,
-            )  # fmt: skip
-            stated = Statements(relation)
+            stated = Statements(_relation(predicate, typed, label, synonyms, description))
             naming = predicate.role in NAMING_ROLES
             values = cast("list[Value | None]", typed.values)
             for subject, value, place, row in zip(
@@ -79,7 +99,9 @@ class _Builder:
                 end = self._thing(str(value)) if typed.type is ValueType.THING else value
                 stated.add(thing, end, place, row)
             self._stated.append((predicate, stated))
+        self._show_addresses_whole(subjects)
         self._add_kinds()
+        self._unite_namesake_kinds()
         mediators = self._add_mediators()
         self._add_naming_relations()
         world.calls.append(self._calls(mediators | self._unsought(keys)))
@@ -91,9 +113,36 @@ class _Builder:
             thing = self._joiner.row_for(identity)
             if thing is None:
                 name = self._vocabulary.labels.get(identity) or name_from(identity)
+                own = identity not in self._world.numbers or identity in self._referred_to
                 thing = self._world.thing(identity, name)
+                if own:
+                    self._world.names[thing] = name
+                    self._own.add(thing)
             self._things[identity] = thing
         return thing
+
+    def _show_addresses_whole(self, subjects: set[str]) -> None:
+        """The last part of a home page's address is no name for it."""
+        world = self._world
+        for _, stated in self._stated:
+            relation = stated.relation
+            if relation.type is ValueType.THING and says(relation.label, "web_relation"):
+                for thing in cast("list[int]", stated.objects):
+                    if world.ids[thing].startswith("http") and world.ids[thing] not in subjects:
+                        world.names[thing] = world.ids[thing]
+
+    def _unite_namesake_kinds(self) -> None:
+        """Two vocabularies' "Person" mean the same: the commoner takes in the other's members."""
+        kinds = self._world.kinds
+        sizes = Counter(self._world.ids[end] for _, end in self._pairs("type"))
+        commonest: dict[tuple[str, str], str] = {}
+        for key in sorted(filter(is_iri, sizes.keys() & kinds), key=lambda k: (-sizes[k], k)):
+            kind = kinds[key]
+            first = commonest.setdefault((last_part(key), kind.label), key)
+            if first != key and not is_opaque(key):
+                site = key.partition("//")[2].removeprefix("www.").partition("/")[0]
+                label = f"{kind.label} ({site})"
+                kinds[key] = replace(kind, label=label, parents=(*kind.parents, first))
 
     def _pairs(self, *roles: str | None) -> Iterator[tuple[ThingId, ThingId]]:
         for predicate, stated in self._stated:
@@ -129,16 +178,18 @@ class _Builder:
                 for subject, end in zip(
                     stated.subjects, cast("list[int]", stated.objects), strict=True
                 ):
-                    if world.ids[subject] in labels or world.ids[end].startswith(BLANK):
+                    plumbing = world.ids[end].startswith(BLANK) or _DIGEST.search(world.ids[end])
+                    if world.ids[subject] in labels or plumbing:
                         reached.setdefault(end, stated.relation)
         mediators = set()
-        for thing in range(self._first_new, len(world.ids)):
+        for thing in sorted(self._own):
             identity, kinds = world.ids[thing], world.kinds_of[thing]
             if identity in labels:
                 continue
             statement = any(kind in _STATEMENT_CLASSES for kind in kinds)
             between = not kinds and thing in reached and thing in speaking and is_opaque(identity)
-            if identity.startswith(BLANK) or statement or between:
+            digest = thing in reached and thing in speaking and _DIGEST.search(identity)
+            if identity.startswith(BLANK) or statement or between or digest:
                 mediators.add(thing)
                 if statement or not kinds:
                     world.kinds_of[thing] = (self._mediator_kind(reached.get(thing)), *kinds)
@@ -163,7 +214,7 @@ class _Builder:
         for predicate, stated in sorted(self._stated, key=lambda pair: pair[0].rank):
             if predicate.role == "label":
                 kindsets = {
-                    world.kinds_of[t] or (UNTYPED,) for t in stated.subjects if t >= self._first_new
+                    world.kinds_of[t] or (UNTYPED,) for t in stated.subjects if t in self._own
                 }
                 for key in {kind for kinds in kindsets for kind in kinds}:
                     if not world.kinds[key].names:
@@ -196,10 +247,22 @@ class _Builder:
     def _calls(self, silent: set[ThingId]) -> Iterator[tuple[str, ThingId, bool]]:
         names = self._world.names
         sought = {identity: t for identity, t in self._things.items() if t not in silent}
-        yield from ((names[t], t, True) for t in sought.values() if t >= self._first_new)
+        yield from ((names[t], t, True) for t in sought.values() if t in self._own)
         for identity, thing in sought.items():
             if identity in self._vocabulary.aliases:
                 others = [text_in(node).strip() for node in self._vocabulary.aliases[identity]]
                 if len(code := name_from(identity)) <= _LONGEST_CODE and code[:2] != BLANK:
                     others.append(code)
                 yield from ((t, thing, False) for t in dict.fromkeys(others) if t != names[thing])
+
+
+def _relation(
+    predicate: Predicate, typed: Typed, label: str, synonyms: tuple[str, ...], description: str
+) -> Relation:
+    if _UNHEADED.fullmatch(label):
+        label = label_from_values(list(dict.fromkeys(map(text_in, predicate.objects)))) or label
+    unit = typed.unit or (unit_in(description) if typed.type is ValueType.NUMBER else None)
+    return Relation(
+        predicate.key, last_part(predicate.key), spell_out(label, typed.type), typed.type, 0, 0, 0,
+        synonyms=synonyms, description=description, unit=unit, undecided=typed.undecided,
+    )  # fmt: skip

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from askfacts.facts import ThingId, ValueType
 from askfacts.ingest.cells import type_column
 from askfacts.ingest.frames import Column, Frame, field_of, items_of, token
-from askfacts.ingest.tables import relation_of
 from askfacts.ingest.vocabulary import Predicate, text_in
+from askfacts.ingest.wording import relation_of
 from askfacts.ingest.world import World
 from askfacts.store import Statements
 
@@ -27,7 +27,7 @@ class Joiner:
             self._match(texts, subjects)
 
     def _match(self, texts: set[str], subjects: set[str]) -> None:
-        """By identity; by a name that one row has; by key, if one table's keys cover the subjects."""
+        """By identity; by a name that one row has; by key, if a table's keys cover the subjects."""
         world = self._world
         named: dict[str, set[tuple[Frame, ThingId]]] = defaultdict(set)
         wanted = set(map(token, texts))

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import comb, gcd
 from typing import Literal
 
 from askfacts.facts import ValueType
-from askfacts.ingest.frames import Column, Frame, token
+from askfacts.ingest.frames import Column, Frame, items_of, token
 from askfacts.ingest.naming import is_about
 from askfacts.ingest.words import WORDS, ends_with, mentions, noun_of, says, terms, topic_of
 
 # What a header can say about a target, from nothing to naming it outright.
 SILENT, HINTS, SHORTENS, ENDS_WITH, NAMES = range(5)
+_ROWS_TRIED = 5000
+_SHIFTS = (-7, -3, -2, -1, 1, 2, 3, 7)
 
 
 @dataclass(eq=False)
@@ -35,6 +38,11 @@ class Target:
     def numbers(self) -> list[int]:
         return sorted(value for value in self.column.values if isinstance(value, int))
 
+    @cached_property
+    def stride(self) -> int:
+        """The step of the numbering: 10 for 10, 20, 40."""
+        return gcd(*(number - self.numbers[0] for number in self.numbers)) or 1
+
     def share_of(self, column: Column) -> float:
         """The share of a column's distinct values that are found here."""
         return sum(token(value) in self.tokens for value in column.sample) / max(
@@ -56,6 +64,9 @@ def weigh(frame: Frame, column: Column, target: Target, wary: bool) -> float:
     if numeric and said == SILENT and not _could_be_ids(frame, column, target):
         return 0
     share = target.share_of(column)
+    if not numeric and share >= 0.6:  # stray spellings are many, but each is rare
+        cells = [v for entry in column.values[:_ROWS_TRIED] for v in items_of(entry)]
+        share = max(share, sum(token(v) in target.tokens for v in cells) / max(1, len(cells)) - 0.1)
     if share < (0.5 if said >= ENDS_WITH else 0.9 if numeric else 0.8):
         return 0
     if own and _mostly_equal(column, target):
@@ -85,7 +96,10 @@ def _header_evidence(frame: Frame, header: str, target: Target) -> int:
         # Only a column that is about its own table can stand for the row.
         about = not their_noun or is_about(their_noun, table)
         named = words == theirs if their_noun else joined == whole and words[-1:] == theirs
-        return ENDS_WITH if (about and named) or words == (*topic, *theirs) else SILENT
+        unkeyed = target.frame.names and not target.frame.key
+        leads = bool(unkeyed) and target.headers[0] == next(iter(target.frame.columns))
+        named = (about and named) or (leads and joined == whole)
+        return ENDS_WITH if named or words == (*topic, *theirs) else SILENT
     if joined == whole or "".join(words) == whole + "".join(theirs):
         return NAMES
     if their_noun and words == theirs:
@@ -132,7 +146,10 @@ def _mostly_equal(column: Column, target: Target) -> bool:
 def _extends(frame: Frame, column: Column, target: Target, said: int, numeric: bool) -> bool:
     """Whether a table's own key or name refers to another table, to which it adds fields."""
     noun = noun_of(column.header)
-    if said < ENDS_WITH and (numeric or len(column.sample) < 3 or target.role == "unique"):
+    if said < ENDS_WITH and numeric:
+        smaller = len(frame) < len(target.frame) and target.role == "key"
+        return smaller and target.share_of(column) == 1 and _chance(column, target) < 1e-4
+    if said < ENDS_WITH and (len(column.sample) < 3 or target.role == "unique"):
         return False
     if "".join(noun) == "".join(topic_of(frame.name)):
         return False
@@ -149,10 +166,12 @@ def _values_tell(column: Column, target: Target, said: int, numeric: bool) -> bo
     """Whether the values are unlikely to be among the target's by chance."""
     distinct = len(column.sample)
     if not numeric:
-        short = all(len(str(value)) <= 2 and str(value).isascii() for value in column.sample)
+        short = all(len(v) <= 2 and v.isascii() and v.isalpha() for v in map(str, column.sample))
         if short and said == SILENT:  # M and F, or grades, are among any list of initials
             return distinct >= 5 and distinct >= 0.5 * len(target.tokens)
-        return distinct >= 2 or len(str(column.sample[0])) > 3
+        # One word down a long column is a constant, which some row may happen to be called.
+        constant = said == SILENT and column.filled >= 10
+        return distinct >= 2 or (len(str(column.sample[0])) > 3 and not constant)
     if target.column.type is ValueType.TEXT:  # codes with leading zeros
         return distinct >= 3
     mine = [value for value in column.sample if isinstance(value, int)]
@@ -162,11 +181,27 @@ def _values_tell(column: Column, target: Target, said: int, numeric: bool) -> bo
     span = keys[-1] - keys[0] + 1
     reach = (max(mine) - min(mine) + 1) / span
     if said == HINTS:
-        return reach >= 0.5 or keys[0] > 50
-    # The chance that numbers of this size all hit a key, when keys are this sparse.
-    density = sum(min(mine) <= key <= max(mine) for key in keys) / (max(mine) - min(mine) + 1)
-    if keys[0] > 50 and distinct >= 2:
-        density = min(density, len(keys) / keys[-1])
-    if density ** min(distinct, 50) < 1e-4 and density < 0.5:
-        return True
-    return distinct >= 100 and reach >= 0.8 and target.share_of(column) >= 0.95 and density < 0.9
+        return reach >= 0.5 or keys[0] > 50 or ends_with(column.header, "sure_id")
+    # A run of keys that starts far from 1 is itself unlikely to be hit.
+    far = keys[0] > 50 and distinct >= 2 and target.share_of(column) == 1
+    rarity = len(keys) / keys[-1] if far else 1
+    return (rarity < 0.5 and rarity ** min(distinct, 50) < 1e-4) or _chance(column, target) < 1e-4
+
+
+def _chance(column: Column, target: Target) -> float:
+    """The probability that as many of these numbers are keys by accident.
+
+    The numbers, shifted a little, show how often an unrelated number of their size is a key.
+    The result is the binomial tail at that rate.
+    """
+    mine = [value for value in column.sample if isinstance(value, int)]
+    keys = target.numbers
+    if not mine or not keys:
+        return 1
+    shifted = [n + shift * target.stride for n in mine for shift in _SHIFTS]
+    near = [str(n) in target.tokens for n in shifted if keys[0] <= n <= keys[-1]]
+    rate = (sum(near) + 1) / (len(near) + 2)
+    hits, tries = sum(str(n) in target.tokens for n in mine), len(mine)
+    if hits / tries < 1 - (1 - rate) / 4:  # only a little better than the neighbours
+        return 1
+    return sum(comb(tries, k) * rate**k * (1 - rate) ** (tries - k) for k in range(hits, tries + 1))

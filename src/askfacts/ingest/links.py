@@ -1,13 +1,16 @@
 """Find the columns that refer to the rows of a table: given, declared or inferred."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from askfacts.facts import InputError, ValueType
 from askfacts.ingest.frames import Column, Frame, Reference, token
 from askfacts.ingest.link_evidence import Target, weigh
 from askfacts.ingest.mapping import Mapping, suggestion
 from askfacts.ingest.naming import alias_headers
-from askfacts.ingest.words import ends_with
+from askfacts.ingest.references import joined
+from askfacts.ingest.words import ends_with, noun_of, says, topic_of
+
+_MOSTLY = 0.7  # of a column's distinct values
 
 
 def find_links(frames: Sequence[Frame], mapping: Mapping) -> None:
@@ -25,10 +28,87 @@ def find_links(frames: Sequence[Frame], mapping: Mapping) -> None:
             elif settings.link == "" or settings.type not in (None, ValueType.THING):
                 frame.links.pop(header, None)
             elif header not in frame.links and _may_refer(column):
+                if frame.role == "edges" and header in list(frame.columns)[:2]:
+                    frame.links.update(_edge_end(frame, column, targets))
+                    continue
                 wary = frame.parts[0].source in declaring or frame.role != "rows"
                 weights = [(weigh(frame, column, target, wary), target) for target in targets]
                 scored += [(weight, frame, column, t) for weight, t in weights if weight > 0]
     _settle(scored)
+    for frame in frames:
+        if frame.role == "rows" and frame.parts[0].source not in declaring:
+            for column in _unlinked(frame, mapping):
+                if mixed := _mixed(frame, column, targets):
+                    frame.links[column.header] = mixed
+            for other in frames:
+                frame.links.update(_compound(frame, other, mapping))
+
+
+def link_to_graph(frames: Sequence[Frame], described: Container[str], mapping: Mapping) -> None:
+    """Link the columns whose texts are the names or identifiers of things in a graph."""
+    for frame in frames:
+        for column in _unlinked(frame, mapping):
+            found = sum(token(value) in described for value in column.sample)
+            if found >= _MOSTLY * len(column.sample):
+                frame.links[column.header] = Reference((column.header,), ())
+
+
+def _unlinked(frame: Frame, mapping: Mapping) -> Iterator[Column]:
+    """The columns of text that have no other job yet, and that the mapping leaves open."""
+    for header, column in frame.columns.items():
+        settings = mapping.relation(frame.relation(header))
+        taken = header in (*frame.links, *frame.names, *frame.key)
+        undirected = settings.link is None and settings.type in (None, ValueType.THING)
+        if column.type is ValueType.TEXT and column.filled and undirected and not taken:
+            yield column
+
+
+def _mixed(frame: Frame, column: Column, targets: Sequence[Target]) -> Reference | None:
+    """A link to the rows of several tables, each of which has some of the column's values."""
+    wanted = {token(v) for v in column.sample if len(str(v)) > 1 and not str(v).isdecimal()}
+    for role in ("key", "name"):
+        hits = {t: wanted & t.tokens for t in targets if t.role == role and t.frame is not frame}
+        hits = {target: found for target, found in hits.items() if found}
+        covered = len(set().union(*hits.values()))
+        apart = sum(map(len, hits.values())) <= 1.05 * covered
+        if len(hits) > 1 and apart and covered >= max(3, 0.95 * len(column.sample)):
+            return Reference((column.header,), tuple((t.frame, t.headers) for t in hits))
+    return None
+
+
+def _compound(frame: Frame, other: Frame, mapping: Mapping) -> dict[str, Reference]:
+    """A link by two columns, to a table that starts with them: (order no, line no)."""
+    theirs = tuple(other.columns)[:2]
+    if other is frame or other.key or other.headless or len(theirs) < 2:
+        return {}
+    mine = tuple(filter(None, map(frame.header_for, theirs)))
+    if len(mine) < 2 or any(link.leads_to(frame) for link in other.links.values()):
+        return {}
+    carrier, about = mine[1], topic_of(other.name)[-1:]
+    if carrier in frame.links or mapping.relation(frame.relation(carrier)).link is not None:
+        return {}
+    if noun_of(carrier)[-1:] != about or (carrier,) in (frame.key, frame.names):
+        return {}
+    keys = set(joined(other, theirs))
+    used = set(joined(frame, mine)) - {""}
+    if len(keys) < len(other) or not used or len(used & keys) < 0.9 * len(used):
+        return {}
+    return {carrier: Reference(mine, ((other, theirs),))}
+
+
+def _edge_end(frame: Frame, column: Column, targets: Sequence[Target]) -> dict[str, Reference]:
+    """An end of an edge is a row of the table that has its values, or else a thing of its own."""
+    fitting = [t for t in targets if t.role != "unique" and t.share_of(column) >= _MOSTLY]
+    nodes = [t for t in fitting if says(" ".join(topic_of(t.frame.name)), "node_table")]
+    if column.whole_numbers and not nodes and len(fitting) > 1:
+        return {}  # the rows of any table may be numbered so
+    header = column.header
+    if fitting:
+        best = max(nodes or fitting, key=lambda target: target.share_of(column))
+        return {header: Reference((header,), ((best.frame, best.headers),))}
+    if column.whole_numbers and len(frame.columns) > 2 and header != next(iter(frame.columns)):
+        return {}  # the object of a statement may be a number
+    return {header: _mixed(frame, column, targets) or Reference((header,), ())}
 
 
 def _may_refer(column: Column) -> bool:
@@ -49,8 +129,13 @@ def _targets(frame: Frame) -> Iterator[Target]:
                 yield Target(frame, frame.names, "name")
         elif header in aliases:
             yield Target(frame, (header,), "code")
-        elif (ends_with(header, "id") or column.wording) and frame.uniqueness(header) == 1:
+        elif _may_stand_for_a_row(frame, column) and frame.uniqueness(header) == 1:
             yield Target(frame, (header,), "unique")
+
+
+def _may_stand_for_a_row(frame: Frame, column: Column) -> bool:
+    leads = column.header == next(iter(frame.columns))
+    return leads or column.wording or ends_with(column.header, "id")
 
 
 def _settle(scored: list[tuple[float, Frame, Column, Target]]) -> None:
@@ -71,7 +156,7 @@ def _settle(scored: list[tuple[float, Frame, Column, Target]]) -> None:
 def _repeats_a_link(frame: Frame, column: Column, target: Target) -> bool:
     """A customer's name or code beside the customer's id is a copy, not a second link."""
     for header, link in frame.links.items():
-        other, headers = link.targets[0]
+        other, headers = link.targets[0] if link.targets else (None, ())
         if other is target.frame and headers != target.headers and len(link.columns) == 1:
             pairs = zip(other.texts(headers), other.texts(target.headers), strict=True)
             known = {(token(a), token(b)) for a, b in pairs}
@@ -94,10 +179,10 @@ def _declared(frame: Frame, frames: Sequence[Frame]) -> Iterator[tuple[str, Refe
             else:
                 named = any((p.source, p.table.name) == (source, link.table) for p in other.parts)
             headers = tuple(filter(None, map(other.header_for, link.target))) or other.key
-            if named and len(headers) == len(columns) == len(link.columns):
-                # A column that keeps repeating is a category, whatever the database calls it.
-                if len(headers) > 1 or not len(other) or other.uniqueness(headers[0]) > 0.5:
-                    targets.append((other, headers))
+            fits = named and len(headers) == len(columns) == len(link.columns)
+            # A column that keeps repeating is a category, whatever the database calls it.
+            if fits and (len(headers) > 1 or not len(other) or other.uniqueness(headers[0]) > 0.5):
+                targets.append((other, headers))
         free = [header for header in columns if header not in carried]
         if free and (targets or link.table is None):
             carrier = max(free, key=frame.uniqueness)

@@ -8,10 +8,11 @@ from askfacts.ingest.mapping import Mapping, suggestion
 from askfacts.ingest.words import WORDS, ends_with, mentions, noun_of, says, terms, topic_of
 
 _FILLED = 0.95  # of the rows, for a column to be their key
+_MOST_CLASSES = 200
 
 
 def is_about(noun: Sequence[str], table: str) -> bool:
-    """Whether a header's noun is what the table lists, perhaps shortened: "dept" in "departments"."""
+    """Whether a header's noun is what a table lists, perhaps shortened: "dept", "departments"."""
     short, topic = "".join(noun), topic_of(table)
     whole = "".join(topic)
     if not short or not whole:
@@ -50,7 +51,13 @@ def choose_key(frame: Frame, others: Collection[tuple[str, ...]], mapping: Mappi
         ranks = {h: _key_rank(frame, h, others) for h in frame.columns if h not in linked}
         ranked = sorted(filter(ranks.get, ranks), key=lambda header: -ranks[header])
         frame.key = next(((h,) for h in ranked if _identifies(frame, h, ranks[h])), ())
+        if not frame.key and len(linked) == 1 and not any(p.table.key for p in frame.parts):
+            frame.key = _key_of_embedded(frame, [h for h in frame.columns if h not in linked])
     frame.shared_key = parts_agree(frame, frame.key)
+
+
+def _is_marked(header: str) -> bool:
+    return ends_with(header, "id") or terms(header)[:1] == ("id",)
 
 
 def _key_rank(frame: Frame, header: str, others: Collection[tuple[str, ...]]) -> int:
@@ -58,13 +65,17 @@ def _key_rank(frame: Frame, header: str, others: Collection[tuple[str, ...]]) ->
     if not (column.whole_numbers or column.type is ValueType.TEXT) or column.has_lists:
         return 0
     first = header == next(iter(frame.columns))
-    marked = ends_with(header, "id") or terms(header)[:1] == ("id",)
+    marked = _is_marked(header)
     own = "".join(noun) == "".join(topic_of(frame.name))
     if noun in others and not own:
         return 0
+    # A table of nothing but other tables' keys has none of its own, however short it is.
+    if noun and not own and len(frame.columns) > 1 and all(map(_is_marked, frame.columns)):
+        return 0
     if marked and (not noun or is_about(noun, frame.name)):
         return 6 if mentions(header, "sure_id") else 5 if first or noun else 4
-    if first and marked and not mentions(header, "attribute"):
+    coded = ends_with(header, "sure_id") or ends_with(header, "code")  # a phone number is not
+    if first and marked and (coded or not mentions(header, "attribute")):
         return 3
     if own and (column.codes or (first and column.whole_numbers)):
         return 3
@@ -82,14 +93,31 @@ def _identifies(frame: Frame, header: str, rank: int) -> bool:
         return True
     if rank < 6 or frame.uniqueness(header) < 0.5:
         return False
-    # A row that was pasted twice does not spoil an id.
+    return _settles(column, frame.columns.values())  # a row pasted twice does not spoil an id
+
+
+def _settles(key: Column, columns: Collection[Column]) -> bool:
+    """Whether rows with the same key agree in these columns."""
     first: dict[object, int] = {}
-    again = [(first[v], n) for n, v in enumerate(column.values) if first.setdefault(v, n) != n]
-    return all(c.values[a] == c.values[b] for a, b in again for c in frame.columns.values())
+    again = ((first[v], n) for n, v in enumerate(key.values) if first.setdefault(v, n) != n)
+    return all(column.values[a] == column.values[b] for a, b in again for column in columns)
+
+
+def _key_of_embedded(frame: Frame, own: list[str]) -> tuple[str, ...]:
+    """A record copied into each of its owners, as a tag is into posts, is one thing."""
+    columns = [frame.columns[header] for header in own]
+    ids = [c for c in columns if says(c.header, "sure_id")]
+    names = [c for c in columns if says(c.header, "name") or says(c.header, "slug")]
+    # Each copy of an amount counts in a total.
+    amounts = any(c.type is ValueType.NUMBER and not ends_with(c.header, "id") for c in columns)
+    for key in () if amounts or not names else (ids or names)[:1]:
+        if key.filled == len(frame) and not key.has_lists and _settles(key, columns):
+            return (key.header,)
+    return ()
 
 
 def parts_agree(frame: Frame, key: Sequence[str]) -> bool:
-    """Whether rows of different parts with equal keys are the same thing, or only numbered alike."""
+    """Whether equal keys in different parts are the same thing, not just numbered alike."""
     if len(frame.parts) == 1 or not key:
         return True
     first: dict[str, int] = {}
@@ -122,7 +150,10 @@ def choose_names(frame: Frame, mapping: Mapping) -> None:
     found = (
         headers for rank, headers in ranked if rank and headers and _names(frame, headers, rank)
     )
-    frame.names = () if frame.role == "edges" else next(found, ())
+    # Translations and aliases name the rows of another table, not their own.
+    borrowed = len(frame.links) == 1 and not frame.key and len(terms(frame.name)) > 1
+    nameless = frame.role == "edges" or (borrowed and ends_with(frame.name, "name_table"))
+    frame.names = () if nameless else next(found, ())
 
 
 def _name_rank(frame: Frame, column: Column) -> int:
@@ -132,11 +163,7 @@ def _name_rank(frame: Frame, column: Column) -> int:
     if column.type is not ValueType.TEXT:
         return 0
     if says(header, "whole_name"):
-        return (
-            9
-            if says(header, "name") and terms(header) != ("label",)
-            else 7 + ("name" in terms(header)) * 2
-        )
+        return 7 if says(header, "node_class") else 9
     if ends_with(header, "name") and (own or not noun):
         return 9 if own and len("".join(noun)) > 1 and terms(header)[-1] != "title" else 7
     if not column.wording:
@@ -150,15 +177,24 @@ def _name_rank(frame: Frame, column: Column) -> int:
     if ends_with(header, "name") and not says(header, "alias"):
         return 4 if leading == [column] else 0
     if ends_with(header, "description") and (len(noun) == 1 or is_about(noun[:-1], frame.name)):
-        return 3 if frame.key and not _records_events(frame) else 0
-    if says(header, "slug"):
+        beside_key = list(frame.columns)[:2] == [*frame.key, header]
+        catalogued = beside_key and mentions(frame.key[0], "code")
+        return 3 if frame.key and (catalogued or not _records_events(frame)) else 0
+    if says(header, "slug") or (says(header, "weak_name") and not frame.key):
         return 2
     if mentions(header, "attribute") or header in frame.key:
         return 0
     before = list(frame.columns.values())[: list(frame.columns).index(header)]
     if frame.key and _records_events(frame) and not frame.headless:
         return 0
-    return int(all(c.header in frame.key or c.codes for c in before) and not column.codes)
+    return int(not column.codes and all(_may_precede_a_name(frame, c) for c in before))
+
+
+def _may_precede_a_name(frame: Frame, column: Column) -> bool:
+    if column.header in frame.key:
+        return True
+    ordinal = column.whole_numbers and says(column.header, "ordinal")
+    return ordinal or (column.codes and column.header not in frame.links)
 
 
 def _records_events(frame: Frame) -> bool:
@@ -171,7 +207,7 @@ def _records_events(frame: Frame) -> bool:
 def _personal_name(frame: Frame, columns: list[Column]) -> tuple[str, ...]:
     def part(key: str) -> dict[tuple[str, ...], str]:
         """The headers for one part of a name, by the words around it: "contact" first name."""
-        found = {}
+        found: dict[tuple[str, ...], str] = {}
         for column in columns:
             words = terms(column.header)
             for start, end in ((0, len(words)), (1, len(words)), (0, -1), (2, len(words))):
@@ -196,6 +232,8 @@ def _names(frame: Frame, headers: tuple[str, ...], rank: int) -> bool:
     else:
         texts = frame.texts(headers)
         distinct = sum(len(set(texts[span])) for span in frame.spans) / len(frame)
+    if len(frame.key) == 1:  # a thing that is stated in many rows has its name in each
+        distinct /= frame.uniqueness(frame.key[0]) or 1
     if rank >= 6:
         return distinct > (0.6 if len(frame.key) != 1 else 0.1 if rank >= 8 else 0.4)
     return distinct >= 0.9 and not frame.columns[headers[0]].has_lists
@@ -209,12 +247,12 @@ def alias_headers(frame: Frame) -> list[str]:
             continue
         words = terms(header)
         translation = len(words) == 2 and mentions(header, "language") and mentions(header, "name")
+        translation |= "." in header and says(header.partition(".")[0], "name_table")
         if says(header, "alias") or says(header, "whole_name") or translation:
             if frame.names and frame.uniqueness(header) > 0.5:
                 found.append(header)
         elif _is_own_code(frame, column) or says(header, "slug"):
-            if frame.uniqueness(header) >= 0.98:
-                found.append(header)
+            found += [header] if frame.uniqueness(header) >= 0.98 else []
     return found
 
 
@@ -230,3 +268,14 @@ def _is_own_code(frame: Frame, column: Column) -> bool:
         and column.filled >= 20
         and not mentions(column.header, "attribute")
     )
+
+
+def class_header(frame: Frame) -> str | None:
+    """The column that tells apart the several kinds of thing in a list of nodes."""
+    if not ends_with(" ".join(topic_of(frame.name)), "node_table"):
+        return None
+    for header, column in frame.columns.items():
+        taken = header in (*frame.names, *frame.key, *frame.links)
+        if says(header, "node_class") and column.wording and not taken:
+            return header if len(column.tokens) <= _MOST_CLASSES else None
+    return None

@@ -12,7 +12,7 @@ _MOST_NAMESAKES = 10
 
 
 class _Index:
-    """The things of some frames by a key. A key that several share finds them all, as a join does."""
+    """The things of some frames by a key. A shared key finds them all, as a join does."""
 
     def __init__(self, targets: Sequence[tuple[Frame, tuple[str, ...]]], width: int) -> None:
         self._first: dict[str, ThingId] = {}
@@ -30,7 +30,7 @@ class _Index:
         targets: Sequence[tuple[Frame, tuple[str, ...]]], width: int
     ) -> Iterator[tuple[str, ThingId, str]]:
         for frame, headers in targets:
-            texts = _joined(frame, headers) if width > 1 else frame.texts(headers)
+            texts = joined(frame, headers) if width > 1 else frame.texts(headers)
             for part, span in zip(frame.parts, frame.spans, strict=True):
                 for text, thing in zip(texts[span], frame.things[span], strict=False):
                     yield text, thing, part.source
@@ -46,7 +46,7 @@ class _Index:
         return things if len(things) <= _MOST_NAMESAKES else []
 
 
-def _joined(frame: Frame, headers: Sequence[str]) -> list[str]:
+def joined(frame: Frame, headers: Sequence[str]) -> list[str]:
     rows = zip(*(frame.texts([header]) for header in headers), strict=True)
     return [_SEPARATOR.join(row) if all(row) else "" for row in rows]
 
@@ -57,7 +57,7 @@ def resolve(world: World, frame: Frame, header: str) -> list[Entry]:
     index = _Index(targets, len(columns))
     cells: Sequence[Entry] = frame.columns[header].values
     if len(columns) > 1:
-        cells = [text or None for text in _joined(frame, columns)]
+        cells = [text or None for text in joined(frame, columns)]
     prefix = f"{targets[0][0].name}/" if len(targets) == 1 else ""
     strays: list[tuple[str, ThingId, bool]] = []
 
@@ -65,6 +65,8 @@ def resolve(world: World, frame: Frame, header: str) -> list[Entry]:
         if found := index.find(value, source):
             return found
         name = str(value).replace(_SEPARATOR, " ")
+        if not targets and token(value) in world.described:
+            return [world.thing(world.described[token(value)], name)]
         stray = world.thing(f"{prefix}?{name}" if prefix else name, name)
         strays.append((name, stray, isinstance(value, str)))
         return [stray]

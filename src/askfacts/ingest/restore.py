@@ -21,7 +21,7 @@ def add_exports(world: World, graphs: Sequence[tuple[str, Graph]]) -> list[tuple
     first_new = len(world.ids)
     rest = []
     for source, graph in graphs:
-        if spelling := _spelling_of(source, graph):
+        if spelling := spelling_of(source, graph):
             graph = _Restorer(world, source, graph, spelling).restore()
         rest.append((source, graph))
     # Other triples may call an exported thing by its name, as they may a table's row.
@@ -32,7 +32,7 @@ def add_exports(world: World, graphs: Sequence[tuple[str, Graph]]) -> list[tuple
     return rest
 
 
-def _spelling_of(source: str, graph: Graph) -> Spelling | None:
+def spelling_of(source: str, graph: Graph) -> Spelling | None:
     for subject, relation, end, _ in graph.triples:
         if relation == exported.FORMAT and subject == exported.EXPORT:
             format, _, version = text_in(end).partition(" ")

@@ -2,20 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from hashlib import blake2b
-from itertools import chain, compress
+from itertools import chain, compress, product
 
 from askfacts.facts import Kind, Relation, ThingId, ValueType
-from askfacts.ingest.frames import Column, Entry, Frame, Part, items_of, make_frame
+from askfacts.ingest.frames import Entry, Frame, Part, items_of, make_frame
 from askfacts.ingest.grouping import group_tables, is_subkind
 from askfacts.ingest.links import find_links
 from askfacts.ingest.mapping import Mapping
-from askfacts.ingest.naming import alias_headers, choose_key, choose_names, parts_agree
+from askfacts.ingest.naming import (
+    alias_headers,
+    choose_key,
+    choose_names,
+    class_header,
+    parts_agree,
+)
 from askfacts.ingest.references import resolve
-from askfacts.ingest.words import link_label, table_label, terms, topic_of
+from askfacts.ingest.wording import kind_words, relation_of, table_label
+from askfacts.ingest.words import ends_with, terms, topic_of
 from askfacts.ingest.world import World
 from askfacts.store import Statements
-from askfacts.text import singular, words_of
+from askfacts.text import words_of
 
 
 def understand(parts: Sequence[Part], mapping: Mapping) -> list[Frame]:
@@ -28,7 +36,7 @@ def understand(parts: Sequence[Part], mapping: Mapping) -> list[Frame]:
         choose_names(frame, mapping)
     find_links(frames, mapping)
     for frame in frames:
-        if any(header in frame.links for header in frame.names):
+        if frame.links:
             choose_names(frame, mapping)
         if not frame.key and mapping.kind(frame.name).key is None and _names_identify(frame):
             frame.key = frame.names
@@ -48,6 +56,17 @@ def add_frames(world: World, frames: Sequence[Frame]) -> None:
     for frame in frames:
         linked = {header: resolve(world, frame, header) for header in frame.links}
         world.statements.append(_statements(world, frame, linked))
+        if len(linked) == 1 and ends_with(frame.name, "name_table"):
+            world.calls.append(_further_names(frame, *linked.values()))
+
+
+def _further_names(frame: Frame, owners: list[Entry]) -> Iterator[tuple[str, ThingId, bool]]:
+    """A table of translations or aliases gives names to the rows that it refers to."""
+    for header, column in frame.columns.items():
+        if header not in frame.links and column.wording and ends_with(header, "name_table"):
+            for entry, owner in zip(column.values, owners, strict=True):
+                for text, thing in product(items_of(entry), items_of(owner)):
+                    yield str(text), int(thing), False
 
 
 def _is_plain_edge(frame: Frame) -> bool:
@@ -64,17 +83,17 @@ def _is_mediator(frame: Frame) -> bool:
 
 
 def _add_things(world: World, frame: Frame) -> None:
-    label = table_label(frame.name)
+    label, synonyms = kind_words(frame)
     mediator = _is_mediator(frame)
     ids = _identities(frame)
     part_names = {part.table.name for part in frame.parts}
-    copies = len(set(ids)) < 0.75 * len(ids)
-    other_labels = {table_label(name) for name in part_names if copies} - {label}
+    copies = len(part_names) > 1 and len(set(ids)) < 0.75 * len(ids)
+    other_labels = {table_label(name) for name in part_names if copies} - {label, *synonyms}
     kind = world.kinds[frame.name] = Kind(
         frame.name,
         label,
         0,
-        synonyms=tuple(sorted(other_labels)),
+        synonyms=(*synonyms, *sorted(other_labels)),
         mediator=mediator,
         names=tuple(frame.relation(h) for h in frame.names if frame.columns[h].filled),
         keys=tuple(frame.relation(h) for h in frame.key if frame.columns[h].filled),
@@ -85,18 +104,7 @@ def _add_things(world: World, frame: Frame) -> None:
     for (_, table), span in zip(frame.parts, frame.spans, strict=True):
         kinds = (frame.name,)
         if not copies and is_subkind(table.name, frame.name, part_names):
-            kinds = (f"{frame.name}/{table.name}",)
-            world.kinds[kinds[0]] = Kind(
-                kinds[0],
-                table_label(table.name),
-                0,
-                (),
-                "",
-                (frame.name,),
-                mediator,
-                kind.names,
-                kind.keys,
-            )
+            kinds = (_subkind(world, kind, table.name),)
         things += [
             world.thing(identity, name or key or label, kinds)
             for identity, name, key in zip(ids[span], names[span], keys[span], strict=True)
@@ -104,7 +112,19 @@ def _add_things(world: World, frame: Frame) -> None:
     frame.things = things
     if frame.role == "nodes":
         _add_further_labels(world, frame)
+    elif header := class_header(frame):
+        for thing, entry in zip(things, frame.columns[header].values, strict=True):
+            stated = tuple(_subkind(world, kind, str(value)) for value in items_of(entry))
+            world.thing(world.ids[thing], "", stated)
     world.calls.append(_calls(frame, names, keys))
+
+
+def _subkind(world: World, parent: Kind, name: str) -> str:
+    key = f"{parent.key}/{name}"
+    if key not in world.kinds:
+        label = table_label(name)
+        world.kinds[key] = replace(parent, key=key, label=label, synonyms=(), parents=(parent.key,))
+    return key
 
 
 def _add_further_labels(world: World, frame: Frame) -> None:
@@ -226,42 +246,3 @@ def _column_statements(
 def _state(stated: Statements, subject: ThingId, entry: Entry, place: int, row: int | None) -> None:
     for item in items_of(entry):
         stated.add(subject, item, place, row)
-
-
-def relation_of(frame: Frame, column: Column) -> Relation:
-    header = column.header
-    key = frame.relation(header)
-    if header in frame.links:
-        label, synonyms = _link_words(frame, header)
-        return Relation(key, header, label, ValueType.THING, 0, 0, 0, synonyms=synonyms)
-    label = words_of(header) or header
-    if column.unit and (
-        bare := words_of(header.replace(f"({column.unit})", "").replace(f"（{column.unit}）", ""))
-    ):
-        label = bare
-    if frame.headless and (header,) in (frame.names, frame.key):
-        label = "name" if (header,) == frame.names else "id"
-    return Relation(
-        key, header, label, column.type, 0, 0, 0, unit=column.unit, undecided=column.undecided
-    )
-
-
-def _link_words(frame: Frame, header: str) -> tuple[str, tuple[str, ...]]:
-    """A link's label and synonyms. A header that says nothing takes the name of its target."""
-    targets = frame.links[header].targets
-    label = "" if frame.headless else link_label(header)
-    if len(targets) != 1 or frame.role == "edges":
-        return label or header, ()
-    *first, last = table_label(targets[0][0].name).split()
-    target = " ".join([*first, singular(last)])
-    if frame.headless:
-        twins = [
-            h
-            for h in frame.columns
-            if h in frame.links and frame.links[h].targets[0][0] is targets[0][0]
-        ]
-        if len(twins) == 2:
-            return f"{('from', 'to')[twins.index(header)]} {target}", ()
-    if len(label) <= 1 and label.isascii():
-        return target, ()
-    return label, ()

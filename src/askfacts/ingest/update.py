@@ -10,11 +10,12 @@ from typing import NamedTuple
 from askfacts.facts import InputError, Schema, ValueType
 from askfacts.formats.content import Content, Graph, Scalar, Triple
 from askfacts.index import keys_of
-from askfacts.ingest.edge_lists import as_triples
+from askfacts.ingest.edge_lists import as_edges, as_triples
 from askfacts.ingest.frames import Frame, Part
-from askfacts.ingest.graphs import add_graphs
+from askfacts.ingest.graphs import add_graphs, described
+from askfacts.ingest.links import link_to_graph
 from askfacts.ingest.mapping import Mapping, parse_mapping, suggestion
-from askfacts.ingest.restore import add_exports
+from askfacts.ingest.restore import add_exports, spelling_of
 from askfacts.ingest.tables import add_frames, understand
 from askfacts.ingest.world import World
 from askfacts.store import SqliteStore
@@ -155,11 +156,15 @@ def _derive(
                 graphs.append((name, graph))
                 skipped += [Skipped(name, graph.sheet, *s) for s in graph.skipped if name in fresh]
             elif content.headers:
-                parts.append(Part(name, content))
+                parts += [Part(name, table) for table in as_edges(content, mapping) or [content]]
     world = World(mapping)
     frames = understand(parts, mapping)
     if strict:
         _check_columns(mapping, frames)
+    if frames and graphs:
+        plain = [(name, graph) for name, graph in graphs if not spelling_of(name, graph)]
+        world.described = described(plain, frames, mapping)
+        link_to_graph(frames, world.described, mapping)
     add_frames(world, frames)
     add_graphs(world, add_exports(world, graphs), frames)
     store.rebuild(world.derived(), keys_of)

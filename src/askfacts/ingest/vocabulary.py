@@ -9,8 +9,11 @@ from urllib.parse import unquote
 
 from askfacts.formats.content import Graph, Literal, Scalar
 from askfacts.ingest.blanks import blank_identities
+from askfacts.ingest.frames import join_name
+from askfacts.ingest.idioms import simplified
 from askfacts.ingest.mapping import ROLES
-from askfacts.ingest.words import WORDS, says
+from askfacts.ingest.naming import is_about
+from askfacts.ingest.words import WORDS, ends_with, noun_of, says
 from askfacts.ingest.world import World
 from askfacts.text import is_function_word, stem, words_of
 
@@ -18,9 +21,12 @@ NAMING_ROLES = ("label", "alias", "description")
 _IRI = re.compile(r"(?:[a-zA-Z][\w+.-]*://|urn:|mailto:|tag:)\S+")
 _PREFIXED = re.compile(r"[a-z][a-z\d]{0,9}:[^\W\d][\w.-]*")
 _PATH = re.compile(r"/?[a-z_\d]+(?:[./]+[a-z_\d]+){2,}")  # Freebase: people.person.place_of_birth
-_CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_CAMEL = re.compile(  # but not Mc|Donald
+    r"(?:(?<=[a-z]{2})|(?<=Of|In|On|To|By|At))(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
+)
 # Wikibase spells one property several ways: direct, to a statement, and from one.
 _WIKIBASE = re.compile(r".*/prop/(?P<form>[a-z/-]*?)/?P\d+")
+_WIKIDATA = "http://www.wikidata.org/prop/"
 _PLAIN_FORMS = ("direct", "", "statement", "qualifier")
 
 
@@ -90,6 +96,7 @@ def gather(world: World, graphs: Iterable[tuple[str, Graph]]) -> list[Predicate]
     predicates: dict[str, Predicate] = {}
     for source, graph in graphs:
         place = world.place(source, graph.sheet)
+        graph = simplified(graph)
         blanks = blank_identities(graph)
         for subject, relation, end, row in graph.triples:
             predicate = predicates.get(relation) or predicates.setdefault(
@@ -108,12 +115,13 @@ class Vocabulary:
         self._keys = {predicate.key for predicate in predicates}
         for predicate in predicates:
             _assign_role(predicate, last_part(predicate.key))
+        self._predicates = predicates
         self._read(predicates)
         self._twins = {last_part(s): s for s in self.labels if is_iri(s) and is_opaque(s)}
         before = [predicate.role for predicate in predicates]
         for predicate in predicates:
             form = _WIKIBASE.fullmatch(predicate.key)
-            label = self.labels.get(self._described_as(predicate.key))
+            label = self._stated_label(predicate.key)
             if not predicate.role and label and (not form or form["form"] == "direct"):
                 _assign_role(predicate, label)
                 predicate.rank += len(WORDS.list("label_relation"))
@@ -123,6 +131,7 @@ class Vocabulary:
                 predicate.role, predicate.rank = (None if given == "none" else given), -1
         if any(p.role != role or p.rank < 0 for p, role in zip(predicates, before, strict=True)):
             self._read(predicates)
+        self._name_the_unlabelled()
         parts = defaultdict(set)
         for key in self._keys:
             parts[self.labels.get(key, "").lower()].add(last_part(key))
@@ -137,6 +146,48 @@ class Vocabulary:
                 for subject, node in _texts(predicate):
                     self.aliases[subject].append(node)
 
+    def _name_the_unlabelled(self) -> None:
+        """Name things by their given and family names, or by a relation like "product name"."""
+        predicates, labels = self._predicates, self.labels
+        given, family = (_best(self._saying(part)) for part in ("given_name", "family_name"))
+        found = {}
+        for subject in given.keys() & family.keys():
+            pair = (given[subject], family[subject])
+            found[subject] = join_name(pair[::-1] if "\u3400" <= pair[1][0] <= "\u9fff" else pair)
+        named = [p for p in predicates if not p.role and ends_with(last_part(p.key), "name")]
+        classes = {
+            subject: last_part(text_in(node))
+            for predicate in predicates
+            if named and predicate.role == "type"
+            for subject, node in zip(predicate.subjects, predicate.objects, strict=True)
+        }
+        for predicate in named:
+            noun, texts = noun_of(last_part(predicate.key)), _best([predicate])
+            if noun and len(set(texts.values())) > 0.8 * len(texts):
+                for subject, text in texts.items():
+                    if noun[-1] in WORDS.set("own_name") or is_about(
+                        noun, classes.get(subject, "")
+                    ):
+                        found.setdefault(subject, text)
+        for subject, name in found.items():
+            if subject not in labels and (is_iri(subject) or is_opaque(subject)):
+                labels[subject] = name
+        # A class's identifier is often in English, like the questions, when its label is not.
+        for predicate in predicates:
+            if predicate.role in ("type", "subclass"):
+                nodes = set(map(text_in, predicate.objects))
+                for node in nodes.union(predicate.subjects if predicate.role == "subclass" else ()):
+                    foreign = min(map(language_rank, self.aliases.get(node, ())), default=0) == 5
+                    if foreign and is_iri(node) and not is_opaque(node):
+                        labels[node] = name_from(node)
+
+    def _saying(self, key: str) -> list[Predicate]:
+        return [p for p in self._predicates if says(last_part(p.key), key)]
+
+    def _stated_label(self, key: str) -> str:
+        known = dict(WORDS.list("wikidata_property")) if key.startswith(_WIKIDATA) else {}
+        return self.labels.get(self._described_as(key)) or known.get(last_part(key)) or ""
+
     def _holds_text(self, predicate: Predicate) -> bool:
         """A relation called "name" may point at things, and a "title" may be Mr or Ms."""
         texts = [text_in(node) for _, node in _texts(predicate)]
@@ -145,12 +196,14 @@ class Vocabulary:
         )
         if 2 * len(texts) < len(predicate.objects) or 2 * things > len(texts[:1000]):
             return False
-        weak = says(last_part(predicate.key), "name") and predicate.rank > WORDS.list(
-            "label_relation"
-        ).index("name")
-        if weak and not predicate.rdf:
-            return False
-        return not weak or len(set(texts)) > 0.8 * len(set(predicate.subjects))
+        spellings = WORDS.list("label_relation")
+        if not says(last_part(predicate.key), "name") or predicate.rank <= spellings.index("name"):
+            return True
+        better = [p for p in self._predicates if p.role == "label" and p.rank < predicate.rank]
+        named = {s for p in (*better, *self._saying("family_name")) for s in p.subjects}
+        subjects = set(predicate.subjects)
+        needed = 2 * len(subjects - named) >= len(subjects)
+        return predicate.rdf and needed and len(set(texts)) > 0.8 * len(subjects)
 
     def _described_as(self, key: str) -> str:
         """Wikibase labels the entity P31, and not the predicates that are named after it."""
@@ -159,7 +212,7 @@ class Vocabulary:
     def words(self, key: str, of_kind: bool = False) -> tuple[str, tuple[str, ...], str]:
         """The label, synonyms and description of a relation or a kind."""
         described = self._described_as(key)
-        stated = self.labels.get(described, "")
+        stated = self._stated_label(key)
         part = last_part(key)
         spelled, extra = words_of(part) or part, []
         if _PATH.fullmatch(part):
@@ -173,7 +226,11 @@ class Vocabulary:
             and not of_kind
             and (stated.lower() in self._shared_labels or not _stems(label) & _stems(spelled))
         ):
-            label, extra = spelled, [label, *extra]
+            # A label that several relations have is a slip, and no synonym.
+            label, extra = (
+                spelled,
+                extra if stated.lower() in self._shared_labels else [label, *extra],
+            )
         elif readable:
             extra.append(spelled)
         if (form := _WIKIBASE.fullmatch(key)) and form["form"] not in _PLAIN_FORMS:
@@ -205,7 +262,7 @@ def _texts(predicate: Predicate) -> Iterator[tuple[str, Scalar | Literal]]:
 
 
 def _best(predicates: Iterable[Predicate]) -> dict[str, str]:
-    """For each subject, its text in the best language from the best relation; the first of equals."""
+    """For each subject, its first text in the best language from the best relation."""
     best: dict[str, tuple[tuple[int, int], str]] = {}
     for predicate in predicates:
         for subject, node in _texts(predicate):

@@ -22,6 +22,8 @@ class World:
         # Lazy, so that a big table's facts and names are never all in memory at once.
         self.calls: list[Iterable[tuple[str, ThingId, bool]]] = []
         self.statements: list[Iterable[Statements]] = []
+        # The things of graphs that a table may refer to: their identities, by `token`.
+        self.described: dict[str, str] = {}
         self._places: dict[tuple[str, str | None], int] = {}
 
     def place(self, source: str, sheet: str | None) -> int:

@@ -79,12 +79,6 @@ def topic_of(table: str) -> tuple[str, ...]:
     return tuple(t for t in terms(table) if t not in noise and not t.isdecimal()) or terms(table)
 
 
-def table_label(table: str) -> str:
-    words = words_of(table).split()
-    kept = [word for word in words if word not in WORDS.set("file_format")]
-    return " ".join(kept or words) or table
-
-
 def link_label(header: str) -> str:
     """A link's words without the mark of an identifier: "supplierID" → "supplier"; "id" → ""."""
     label = words_of(header)
