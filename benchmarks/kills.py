@@ -46,7 +46,8 @@ def state_of(db: Path) -> str:
 
 
 def start(arguments: list[str], db: Path, original: Path | None) -> subprocess.Popen[bytes]:
-    db.unlink(missing_ok=True)
+    for leftover in db.parent.glob(f"{db.name}*"):
+        leftover.unlink()
     if original:
         shutil.copyfile(original, db)
     command = [sys.executable, "-m", "askfacts", *arguments, "--db", str(db)]
@@ -104,8 +105,9 @@ def run(folder: Path, kills: int, rows: int, seed: int = 0) -> Counter[str]:
         if process.wait():  # else it had finished, and this was no kill
             state = state_of(db)
             outcomes[states.get(state, f"HARMED by {arguments[0]}: {state}")] += 1
-            with Memory(db) as memory:
-                memory.add(facts=[("bolts 2", "note", "written after the kill")])
+            if state in states:
+                with Memory(db) as memory:
+                    memory.add(facts=[("bolts 2", "note", "written after the kill")])
     return outcomes
 
 

@@ -269,7 +269,10 @@ def test_min_confidence_sets_when_to_decline(stocked):
 def test_ask_from_files_stores_nothing(cli, shop, tmp_path):
     files = sorted(shop.iterdir(), reverse=True)
     assert cli("ask", "--from", *files, PRICE).out.startswith("4.25\n")
-    assert cli("ask", PRICE, "--from", shop).out.startswith("4.25\n")
+    (shop / "old.xls").write_bytes(b"\xd0\xcf\x11\xe0")
+    ran = cli("ask", PRICE, "--from", shop)
+    assert ran.out.startswith("4.25\n")
+    assert ran.err.startswith("  skipped  old.xls: ")
     assert list(tmp_path.iterdir()) == [shop]
 
 

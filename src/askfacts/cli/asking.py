@@ -71,8 +71,7 @@ def ask(
     with options.opened(None if paths else db, model) as memory:
         if paths:
             summary = memory.add(*paths, mapping=mapping, encoding=encoding)
-            if any(skip.row is not None for skip in summary.skipped):
-                print_warnings(summary, err=True)  # a count or a sum may be short of these rows
+            print_warnings(summary, err=True)  # a count or a sum is short of what was skipped
         most = 100 if evidence is None else evidence
         answer_to = partial(memory.ask, min_confidence=min_confidence, evidence=most)
         if batch is not None:
