@@ -43,7 +43,9 @@ def test_numbers(header, cells, values, unit):
         ["1234567890123456789012", "5"],
         ["NA", "US", "DE"],
         ["Na", "K", "Null", "None", "unknown"],
-        ["5 kg", "300 g"],
+        ["5 kg", "300 ml"],
+        ["5 kg", "300 g", "7"],
+        ["1E5", "2310009E13"],
         ["$5", "€5"],
         ["1980s", "1990s"],
         ["12A", "14B"],
@@ -195,3 +197,34 @@ def test_formatted_dates_read_back(days, spelling):
 )
 def test_any_cells_give_one_value_each(cells):
     assert len(type_column("dates", cells).values) == len(cells)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "values"),
+    [
+        ("amount", ["300.00 DR", "2,500.00 CR"], [-300, 2500]),
+        ("amount", ["300.00", "25.00 CR"], [300, -25]),
+        ("rent", [" $ 1,200.00 ", " $ -   ", "$ (3.00)"], [1200, 0, -3]),
+        ("people", ["67,750[2]", "1,284*", "9†"], [67750, 1284, 9]),
+        ("weight", ["5 kg", "300 g", "1.2 kg"], [5, 0.3, 1.2]),
+        ("stay", ["1 day", "2 days", "3 days", "1 week"], [1, 2, 3, 7]),
+        ("zip", ['="02134"', "'00501", '="10001"'], ["02134", "00501", "10001"]),
+        ("version", ["1.10", "1.1"], ["1.10", "1.1"]),
+        ("price per room", ["120.50", "99.00"], [120.5, 99]),
+        ("姓名", ["张 三", "李\u3000四", "王小五"], ["张三", "李四", "王小五"]),
+        ("date of birth", ["14/03/55", "01/12/05"], ["1955-03-14", "2005-12-01"]),
+        ("due", ["14/03/55"], ["2055-03-14"]),
+        ("month", ["Jan-24", "févr. 2024"], ["2024-01", "2024-02"]),
+        ("出生年月", [1990.03, 1985.1], ["1990-03", "1985-10"]),
+        ("created at", ["1706659200", "45322.5"], ["2024-01-31", "2024-01-31T12:00:00"]),
+        ("sales to date", ["45322", "31000"], [45322, 31000]),
+        ("month", ["45322", "31000"], [45322, 31000]),
+    ],
+)
+def test_what_spreadsheets_and_statements_write(header, cells, values):
+    assert type_column(header, cells).values == values
+
+
+def test_a_point_before_a_needless_zero_may_group_thousands():
+    assert "decimal" in type_column("stock", ["1.200", "950"]).undecided
+    assert type_column("mass", ["1.200", "950.000"]).values == [1.2, 950]

@@ -11,21 +11,25 @@ from typing import Any
 
 from askfacts.facts import InputError
 from askfacts.formats.content import Table
-from askfacts.formats.grid import tables_in
-from askfacts.formats.headers import Row
+from askfacts.formats.grid import RULE, tables_in
+from askfacts.formats.headers import Row, has_header_word, shape_of
 from askfacts.formats.limits import MAX_CELL, check_padding, too_long
 from askfacts.formats.source import Source
 
 _SEPARATORS = "\t;|,，"  # the first wins a tie, for a comma is the likeliest inside a cell
+_NO_SEPARATOR = "\x1f"
 _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 200
 _POOL_SIZE = 200_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?:\r\n?|\n)')  # Excel's own hint, which it hides
+_COLONS = re.compile("::")
+_ALIGNING = re.compile(r"(?<=\S) {2,}(?=\S)")
+_DECIMAL = re.compile(r"-?\d[\d. \u00a0]*(?:,\d+)?(?: ?[%€])?")
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 
 def read_delimited(source: Source) -> list[Table]:
-    text = source.text()
+    text = _with_plain_separators(source.text())
     if hint := _SEPARATOR_LINE.match(text):
         separator, text = hint[1], text[hint.end() :]
     elif found := find_separator(text, certain=source.suffix in (".csv", ".tsv", ".tab")):
@@ -35,6 +39,11 @@ def read_delimited(source: Source) -> list[Table]:
             f"{source}: its lines do not split into columns; if it is a table, name it .csv"
         )
     rows, numbers = _read_rows(str(source), text, separator)
+    if inner := _separator_within(rows):
+        rows, found_at = _read_rows(str(source), "\n".join(str(row[0]) for row in rows), inner)
+        separator, numbers = inner, [numbers[number - 1] for number in found_at]
+    elif separator == "," and _is_one_column(rows, numbers):
+        rows, numbers = _read_rows(str(source), text, _NO_SEPARATOR)
     if not rows:
         raise InputError(f"{source}: the file is empty; add a header and rows, or leave it out")
     check_padding(str(source), max(map(len, rows)) * len(rows), sum(map(len, rows)))
@@ -44,6 +53,49 @@ def read_delimited(source: Source) -> list[Table]:
         if (separator, table.decimal) in ((";", None), (",", ",")):
             table.decimal = "either"
     return tables
+
+
+def _with_plain_separators(text: str) -> str:
+    """Tabs in place of double colons or aligning spaces, if these split every line alike."""
+    sample = text[:_SAMPLE_CHARACTERS]
+    whole = sample.splitlines()[: -1 if len(sample) < len(text) else None]
+    lines = [line for line in whole[:_SAMPLE_ROWS] if line.strip() and not RULE.fullmatch(line)]
+    if "\t" in sample or len(lines) < 3:
+        return text
+    for gap in (_COLONS, _ALIGNING):
+        counts = {len(gap.findall(line)) for line in lines}
+        # Another separator before the first gap, or anywhere among spaces, is the real one.
+        rival = re.search(f"[{_SEPARATORS}]", lines[0].partition("::")[0])
+        if len(counts) == 1 and min(counts) > (gap is _COLONS) and not rival:
+            return gap.sub("\t", text)
+    return text
+
+
+def is_table(text: str) -> bool:
+    """Whether the start of a file that need not hold a table does."""
+    return find_separator(_with_plain_separators(text), certain=False) is not None
+
+
+def _separator_within(rows: list[Row]) -> str | None:
+    """A spreadsheet that expects another separator saves each whole line as one cell."""
+    if len(rows) < 2 or any(any(row[1:]) or "\n" in str(row[0]) for row in rows):
+        return None
+    inner = find_separator("\n".join(str(row[0]) for row in rows[:_SAMPLE_ROWS]), certain=False)
+    header = str(rows[0][0])
+    if inner in (None, " ") or f"{inner} " in header or shape_of(header) != "text":
+        return None
+    return inner if inner and inner in header else None
+
+
+def _is_one_column(rows: list[Row], numbers: list[int]) -> bool:
+    """Whether the commas belong to the cells, under a header that has none."""
+    if len(rows) < 3 or len(rows[0]) > 1 or numbers[1] > numbers[0] + 1:
+        return False
+    header = str(rows[0][0])
+    decimals = all(_DECIMAL.fullmatch(",".join(map(str, row))) for row in rows[1:])
+    ragged = any(len(row) == 1 for row in rows[1:]) and len(header.split()) == 1
+    short = len(header.split()) <= 2 and header[0].isalpha()
+    return (decimals and short) or (ragged and has_header_word(header))
 
 
 def find_separator(text: str, certain: bool) -> str | None:
@@ -68,6 +120,7 @@ def _agreement(sample: str, separator: str) -> tuple[float, int]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quotechar=quote)
     with _cell_limit():
         rows = [row for row in islice(reader, _SAMPLE_ROWS) if "".join(row).strip()]
+    rows = [row for row in rows if not RULE.fullmatch("".join(row))]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths or (separator == " " and len(rows) < 3):
         return 0, 0

@@ -9,7 +9,7 @@ from typing import Any
 
 from askfacts.facts import InputError
 from askfacts.formats.content import Content, Table
-from askfacts.formats.delimited import find_separator
+from askfacts.formats.delimited import is_table
 from askfacts.formats.objects import read_object
 from askfacts.formats.property_graph import split_property_graph
 from askfacts.formats.source import Source, detect_encoding
@@ -144,5 +144,5 @@ def _reason_to_skip(source: Source) -> str | None:
         paperwork = WORDS.pattern("paperwork").match(source.stem.lower())
         if paperwork or "\0" in text or len(text.strip().splitlines()) < 2:
             return "not a table"
-        return None if find_separator(text, certain=False) else "not a table"
+        return None if is_table(text) else "not a table"
     return None

@@ -9,6 +9,7 @@ from askfacts.formats.content import Cell, Table
 from askfacts.formats.headers import (
     Row,
     column_of,
+    filled_in,
     has_header_word,
     is_header,
     shape_of,
@@ -17,13 +18,16 @@ from askfacts.formats.headers import (
     unique_headers,
     usual_shape,
 )
+from askfacts.formats.reshaping import fill_dittos, fill_groups, side_by_side, upright
+from askfacts.formats.totals import find_totals
 from askfacts.formats.triples import triple_columns
 from askfacts.formats.words import WORDS
 
 _MARGIN = 30  # rows above or below a table that may be titles or notes
 _SAMPLE = 500  # rows that show what a column holds
+_LONGEST_TITLE = 40  # characters, for it to name a table
 _MOST_TABLES = 50  # in one grid
-_RULE = re.compile(r"[-=_+:| ]{3,}|```\w*")
+RULE = re.compile(r"[-=_+:| ]{3,}|```\w*")
 _DECIMAL_MARKS = {
     ",": re.compile(r"[-(]?(?:€ ?)?\d[\d. ]*,(?:\d{1,2}|\d{4,})\)? ?[%€]?"),
     ".": re.compile(r"[-(]?[$£]?\d[\d, ]*\.(?:\d{1,2}|\d{4,})\)? ?%?"),
@@ -36,14 +40,16 @@ def tables_in(
 ) -> list[Table]:
     """The tables in these rows, which must not be empty ones. `numbers` are their row numbers."""
     bounds = [0, *_later_tables(rows, numbers), len(rows)] if rows else []
-    return [
-        _table(f"{name} {count}" if start else name, rows[start:end], numbers[start:end], sheet)
-        for count, (start, end) in enumerate(pairwise(bounds), 1)
-    ]
-
-
-def _filled(row: Row) -> list[int]:
-    return [index for index, cell in enumerate(row) if text_of(cell)]
+    tables: list[Table] = []
+    names: list[str] = []
+    for start, end in pairwise(bounds):
+        title = _first_text(rows[start])
+        titled = start and len(filled_in(rows[start])) == 1 and len(title) <= _LONGEST_TITLE
+        tables += _tables(rows[start:end], numbers[start:end], sheet)
+        names += [title if titled else name] * (len(tables) - len(names))
+    for table, unique in zip(tables, unique_headers(names), strict=True):
+        table.name = unique
+    return tables
 
 
 def _first_text(row: Row) -> str:
@@ -51,40 +57,55 @@ def _first_text(row: Row) -> str:
 
 
 def _later_tables(rows: list[Row], numbers: list[int]) -> list[int]:
-    """Where another table starts: after an empty row, with a header of its own over numbers."""
+    """Where another table starts: after an empty row, with a header of its own."""
     gaps = [index for index in range(1, len(rows)) if numbers[index] > numbers[index - 1] + 1]
     if len(gaps) > _MOST_TABLES:
         return []
     starts = [0]
     for gap, end in pairwise([*gaps, len(rows)]):
         above = rows[starts[-1] : gap][:_SAMPLE]
-        top = gap + (len(_filled(rows[gap])) == 1)
+        top = gap + (len(filled_in(rows[gap])) == 1)
         if end - top < 3 or len(above) < 3 or rows[top] in above:
             continue
         first = _first_full_row(above)
-        if len(above) - first < 3 or not type_votes(above[first], above[first + 1 :])[0]:
+        if len(above) - first < 3 or not _heads(above[first], above[first + 1 :]):
             continue
-        differs, matches = type_votes(rows[top], rows[top + 1 : end][:_SAMPLE])
-        named = all(shape_of(rows[top][index]) == "text" for index in _filled(rows[top]))
-        if differs and not matches and named and len(_filled(rows[top])) > 1:
+        named = all(shape_of(rows[top][index]) == "text" for index in filled_in(rows[top]))
+        if named and _heads(rows[top], rows[top + 1 : end][:_SAMPLE]):
             starts.append(gap)
     return starts[1:]
 
 
+def _heads(row: Row, body: Sequence[Row]) -> bool:
+    """Whether a row is plainly a header: it stands over numbers, or has words that they lack."""
+    differs, matches = type_votes(row, body)
+    worded = any(map(has_header_word, row)) and not any(has_header_word(r[0]) for r in body)
+    labels = text_of(row[0]).endswith((":", "："))
+    return len(filled_in(row)) > 1 and not matches and (differs > 0 or (worded and not labels))
+
+
 def _first_full_row(rows: Sequence[Row]) -> int:
-    counts = [0 if _is_remark(row) else len(_filled(row)) for row in rows[: 2 * _MARGIN]]
+    counts = [0 if _is_remark(row) else len(filled_in(row)) for row in rows[: 2 * _MARGIN]]
     # The second largest, so that one row with a stray separator does not set the width.
     full = sorted(counts)[-2 if len(counts) > 2 else -1]
     if full < 2 <= counts[0]:
         return 0
-    return next(index for index, count in enumerate(counts) if count >= full)
+    first = next(index for index, count in enumerate(counts) if count >= full)
+    # A header with a blank corner is one cell short, and so may be the first rows under it.
+    start = first
+    while start and counts[start - 1] > 1:
+        start -= 1
+    cornered = (
+        counts[start] == full - 1 and filled_in(rows[start])[-1:] == filled_in(rows[first])[-1:]
+    )
+    return start if cornered and not _heads(rows[first], rows[first + 1 : _SAMPLE]) else first
 
 
 def _is_remark(row: Row) -> bool:
     """A comment line or a ruled line."""
     return bool(
         re.match(r"# \w", text_of(row[0])) and not re.match(r"# of\b", text_of(row[0]))
-    ) or (all(_RULE.fullmatch(text_of(row[index])) for index in _filled(row)))
+    ) or (all(RULE.fullmatch(text_of(row[index])) for index in filled_in(row)))
 
 
 def _find_top(rows: list[Row], numbers: list[int]) -> tuple[int, bool]:
@@ -94,7 +115,7 @@ def _find_top(rows: list[Row], numbers: list[int]) -> tuple[int, bool]:
     for index in range(top + 1, min(len(rows) - 1, top + 8)):
         if numbers[index] > numbers[index - 1] + 1:
             differs, matches = type_votes(rows[index], rows[index + 1 : _SAMPLE])
-            full = len(_filled(rows[index])) >= len(_filled(rows[top]))
+            full = len(filled_in(rows[index])) >= len(filled_in(rows[top]))
             if differs and not matches and full and index - top > 1:
                 return index, True
             break
@@ -106,14 +127,18 @@ def _find_top(rows: list[Row], numbers: list[int]) -> tuple[int, bool]:
     if is_header(rows[top], body):
         # Among text alone, a full row under a header with one blank cell passes for the header.
         above = rows[top - 1] if top and numbers[top - 1] + 1 == numbers[top] else ()
-        nearly_full = len(_filled(above)) >= max(2, len(_filled(rows[top])) - 1)
+        nearly_full = len(filled_in(above)) >= max(2, len(filled_in(rows[top])) - 1)
         if nearly_full and not _is_remark(above) and not type_votes(rows[top], body)[0]:
             return top - 1, True
         return top, True
-    while top and len(_filled(rows[top - 1])) > 1 and not _is_remark(rows[top - 1]):
+    while top and len(filled_in(rows[top - 1])) > 1 and not _is_remark(rows[top - 1]):
         top -= 1
         if is_header(rows[top], rows[top + 1 : _SAMPLE]):
             return top, True
+    # Programs often write the header as the last comment line.
+    commented = top > 0 and _is_remark(rows[top - 1]) and text_of(rows[top - 1][0])[:1] == "#"
+    if commented and len(filled_in(rows[top - 1])) == len(rows[top]) > 1:
+        return top - 1, True
     return top, False
 
 
@@ -122,22 +147,27 @@ def _is_title(row: Row, second: Row, body: Sequence[Row]) -> bool:
     if any(map(has_header_word, row)) or not any(map(has_header_word, second)):
         return False
     differs, matches = type_votes(second, body)
-    return differs > 0 and not matches and len(_filled(second)) == len(_filled(row))
+    return differs > 0 and not matches and len(filled_in(second)) == len(filled_in(row))
 
 
 def _read_header(rows: list[Row], numbers: list[int], top: int) -> tuple[list[str], int, int]:
     """The headers, with the index of their first row and of the first row of data."""
     names = [text_of(cell) for cell in rows[top]]
-    given = list(filter(None, names))
-    above = rows[top - 1] if top and numbers[top - 1] + 1 == numbers[top] else ()
-    if len(_filled(above)) > 1 and (len(set(given)) < len(given) or len(given) < len(names)):
-        return _stacked(above, names), top - 1, top + 1
+    names[0] = names[0].removeprefix("# ") if _is_remark(rows[top]) else names[0]
+    first = top
+    while first > max(0, top - 2) and numbers[first - 1] + 1 == numbers[first]:
+        above = rows[first - 1]
+        if _are_distinct(names) or len(filled_in(above)) < 2:
+            break
+        names, first = _stacked(above, names), first - 1
+    if first < top:
+        return names, first, top + 1
     body = rows[top + 2 : _SAMPLE]
     if len(body) < 2:
         return names, top, top + 1
     second = rows[top + 1]
     differs, matches = type_votes(second, body)
-    filled = _filled(second)
+    filled = filled_in(second)
     if all(text_of(second[index]) == "-" for index in filled):  # a row of units, with none to give
         return names, top, top + 2
     filled = [index for index in filled if text_of(second[index]) != "-"]
@@ -147,9 +177,13 @@ def _read_header(rows: list[Row], numbers: list[int], top: int) -> tuple[list[st
     if differs == len(filled) and all(units[index] for index in filled) and all(names):
         pairs = zip_longest(names, units[: len(names)])
         return [f"{name} ({unit[1]})" if unit else name for name, unit in pairs], top, top + 2
-    if differs > 1 and (len(set(given)) < len(given) or len(given) < len(second)):
+    if differs > 1 and (not _are_distinct(names) or len(names) < len(second)):
         return _stacked(names, second), top, top + 2
     return names, top, top + 1
+
+
+def _are_distinct(names: list[str]) -> bool:
+    return all(names) and len(set(names)) == len(names)
 
 
 def _stacked(upper: Row, lower: Row) -> list[str]:
@@ -164,27 +198,29 @@ def _stacked(upper: Row, lower: Row) -> list[str]:
 def _find_bottom(rows: list[Row], numbers: list[int], start: int, width: int) -> int:
     """The index of the first note below the table. A sparse row alone is still data."""
     end = len(rows)
+    sample = rows[start : max(start + 1, end - 2)][-_SAMPLE:]
+    shapes = [usual_shape(column_of(sample, index)) for index in range(width)]
     while end > max(start + 1, len(rows) - _MARGIN) and (
-        len(_filled(rows[end - 1])) <= max(1, width // 2) or _is_note(rows[end - 1])
+        len(filled_in(rows[end - 1])) <= max(1, width // 2) or _is_note(rows[end - 1], shapes)
     ):
         end -= 1
     if width < 2 or end == len(rows):
         return len(rows)
     body = rows[start:end][-_SAMPLE:]
     shapes = [usual_shape(column_of(body, index)) for index in range(width)]
-    sparsest = min(len(_filled(row)) for row in body)
+    sparsest = min(len(filled_in(row)) for row in body)
     unbroken = numbers[end - 1] - numbers[start] == end - 1 - start
-    lead = _filled(body[0])[0]
-    always_led = all(lead in _filled(row) for row in body)
+    lead = filled_in(body[0])[0]
+    always_led = all(lead in filled_in(row) for row in body)
     for index in range(end, len(rows)):
-        row, filled = rows[index], _filled(rows[index])
-        if _is_note(row):
+        row, filled = rows[index], filled_in(rows[index])
+        if _is_note(row, shapes):
             return index
         if len(filled) >= sparsest:
             continue
         words = all(shape_of(row[column]) == "text" for column in filled)
-        if words and always_led and lead not in filled:
-            return end if index - end < 2 else index
+        if words and always_led and lead not in filled and len(filled) <= 2:
+            return end if index - end < 2 and shape_of(rows[end][0]) in (None, "text") else index
         misfit = any(shapes[c] not in (None, "text") for c in filled if c < width)
         apart = unbroken and numbers[index] > numbers[index - 1] + 1
         if words and (misfit or apart):
@@ -192,21 +228,18 @@ def _find_bottom(rows: list[Row], numbers: list[int], start: int, width: int) ->
     return len(rows)
 
 
-def _is_note(row: Row) -> bool:
-    return len(_filled(row)) <= 2 and bool(WORDS.pattern("note").match(_first_text(row).lower()))
-
-
-def _is_total(row: Row, last: bool) -> bool:
-    """A label such as "Total" beside nothing but numbers. A company may be called Total too."""
-    label = _first_text(row).lower().rstrip(":： ")
-    named = WORDS.pattern("subtotal").fullmatch(label) or (
-        last and WORDS.pattern("total").fullmatch(label)
+def _is_note(row: Row, shapes: list[str | None]) -> bool:
+    """A row that starts as notes do, unless it has figures where the table does: "Note 10, 599"."""
+    label = _first_text(row).lower()
+    if not WORDS.pattern("note").match(label):
+        return False
+    fits = any(
+        shape_of(cell) == shape != "text" for cell, shape in zip(row, shapes, strict=False) if shape
     )
-    figures = [shape_of(row[index]) for index in _filled(row)[1:]] if named else []
-    return bool(figures) and "text" not in figures
+    return not fits and (len(filled_in(row)) <= 2 or bool(re.search("[:：]", label)))
 
 
-def _table(name: str, rows: list[Row], numbers: list[int], sheet: str | None) -> Table:
+def _tables(rows: list[Row], numbers: list[int], sheet: str | None) -> list[Table]:
     top, headed = _find_top(rows, numbers)
     names: list[str] = []
     start = top
@@ -219,24 +252,35 @@ def _table(name: str, rows: list[Row], numbers: list[int], sheet: str | None) ->
     width = max(len(names), usual) if sheet is None else max(map(len, rows[top:]))
     end = _find_bottom(rows, numbers, start, width)
 
-    skipped: list[tuple[int | None, str]] = [(n, "above the table") for n in numbers[:top]]
     odd = _odd_rows(rows, range(start, end), rows[top] if headed else None, width)
-    skipped += [(numbers[index], reason) for index, reason in odd.items()]
-    skipped += [(number, "a note below the table") for number in numbers[end:]]
-    kept = [index for index in range(start, end) if index not in odd] if odd else range(start, end)
+    kept = [index for index in range(start, end) if index not in odd]
     body = [rows[index] for index in kept]
+    decimal = _decimal_mark(body[:_SAMPLE])
+    totals = set() if triple_columns(names) else {kept[at] for at in find_totals(body, decimal)}
+    if totals:
+        odd |= dict.fromkeys(totals, "a total of other rows")
+        kept = [index for index in kept if index not in totals]
+        body = [rows[index] for index in kept]
 
+    table = Table("", [], [], [numbers[index] for index in kept], sheet, not headed)
+    table.decimal = decimal
+    table.skipped += [(number, "above the table") for number in numbers[:top]]
+    table.skipped += [(numbers[index], reason) for index, reason in sorted(odd.items())]
+    table.skipped += [(number, "a note below the table") for number in numbers[end:]]
     names += [""] * (width - len(names))
-    headers, columns = [], []
+    positions = []
     for index, header in enumerate(unique_headers(names)):
         column: list[Cell] = [row[index] if index < len(row) else None for row in body]
         if names[index] or any(map(text_of, column)):
-            headers.append(header)
-            columns.append(column)
-    row_numbers = [numbers[index] for index in kept]
-    table = Table(name, headers, columns, row_numbers, sheet, not headed, skipped=skipped)
-    table.decimal = _decimal_mark(body[:_SAMPLE])
-    return table
+            table.headers.append(header)
+            table.columns.append(column)
+            positions.append(index)
+    if triple_columns(names):
+        return [table]
+    fill_dittos(table)
+    if totals:
+        fill_groups(table, {numbers[i] for i in kept if i == kept[0] or i - 1 in totals})
+    return [upright(part) for part in side_by_side(table, names, positions)]
 
 
 def _decimal_mark(rows: Sequence[Row]) -> str | None:
@@ -259,27 +303,26 @@ def _odd_rows(rows: list[Row], span: range, header: Row | None, width: int) -> d
     suspects = {
         cell
         for cell in {rows[index][0] for index in span}
-        if not (text := text_of(cell)).isdecimal() and _may_start_odd_row(text)
+        if (text := text_of(cell))[:1] in "#-=_+:|`" or WORDS.pattern("page").match(text.lower())
     }
     for index in span:
         row = rows[index]
-        if len(row) > width and _filled(row[width:]):
+        if len(row) > width and filled_in(row[width:]):
             odd[index] = f"{len(row)} cells for {width} columns; quote cells that hold a separator"
         elif row == header:
             odd[index] = "repeats the header"
         elif row[0] not in suspects:
             continue
-        elif _is_total(row, last=index >= span.stop - 2):
-            odd[index] = "a total of other rows"
-        elif _is_remark(row) and (len(row) < width or _RULE.fullmatch(_first_text(row))):
+        elif _is_remark(row) and (len(row) < width or RULE.fullmatch(_first_text(row))):
             odd[index] = "a comment or ruled line"
+        elif len(filled_in(row)) == 1 < width and WORDS.pattern("page").match(
+            _first_text(row).lower()
+        ):
+            odd[index] = "a page number"
+    # Survey tools write each column's question under its code.
+    second, body = rows[span.start : span.start + 1], rows[span.start + 1 : span.start + _SAMPLE]
+    if header and len(body) > 2 and len(set(second[0])) == width:
+        worded = all(shape_of(cell) == "text" for cell in second[0])
+        if worded and type_votes(second[0], body)[0] > 1:
+            odd[span.start] = "describes the columns"
     return odd
-
-
-def _may_start_odd_row(text: str) -> bool:
-    label = text.lower().rstrip(":： ")
-    return bool(
-        text[:1] in "#-=_+:|`"
-        or WORDS.pattern("total").fullmatch(label)
-        or WORDS.pattern("subtotal").fullmatch(label)
-    )

@@ -14,11 +14,21 @@ _NUMBER = re.compile(r"[-+−(]?[$€£¥￥]? ?[-+−]?[.,]?\d[\d.,' \u00a0]*(?
 _DATE = re.compile(r"\d{1,4}(?:[-/.年]\d\d?[-/.月]\d{0,4}日?|[-/]\d\d?)(?:[T ]\d.*)?")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 _CODE = re.compile(r"[A-Z\d][A-Z\d_.-]*|[a-z/]+[._:/-]?\d\w*|[^\s@]+@\S+|https?://\S+")
+_PADDED = re.compile(r"[\u4e00-\u9fff][ \u3000]+[\u4e00-\u9fff]")
 _USUAL_SHARE = 0.8
 
 
 def text_of(cell: Cell) -> str:
     return "" if cell is None else str(cell).strip()
+
+
+def filled_in(row: Row) -> list[int]:
+    return [index for index, cell in enumerate(row) if text_of(cell)]
+
+
+def unpadded(text: str) -> str:
+    """Without the spaces that pad a two-character Chinese word to the width of three."""
+    return text[0] + text[-1] if _PADDED.fullmatch(text) else text
 
 
 def shape_of(cell: Cell) -> str | None:
@@ -76,6 +86,8 @@ def has_header_word(cell: Cell) -> bool:
 def is_header(row: Row, below: Sequence[Row]) -> bool:
     """Weigh whether a row is unlike those below it. With no evidence either way, it is a header."""
     below = [other for other in below if other != row]
+    if _numbers_its_columns(row, below):
+        return True
     differs, matches = type_votes(row, below)
     score = 2 * (differs - matches)
     for index, cell in enumerate(row):
@@ -97,12 +109,19 @@ def is_header(row: Row, below: Sequence[Row]) -> bool:
     return score >= 0
 
 
+def _numbers_its_columns(row: Row, below: Sequence[Row]) -> bool:
+    """As in "Student, 1, 2, 3, 4"."""
+    count = list(map(str, range(1, len(row))))
+    counting = [list(map(text_of, other[1:])) == count for other in (row, *below[:1])]
+    return len(row) > 3 and shape_of(row[0]) == "text" and counting == [True, False]
+
+
 def unique_headers(cells: Iterable[Cell]) -> list[str]:
     """Headers on one line each, with blank ones named by position and repeats numbered."""
     headers: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for position, cell in enumerate(cells, 1):
-        base = header = " ".join(text_of(cell).split()) or f"column {position}"
+        base = header = unpadded(" ".join(text_of(cell).split())) or f"column {position}"
         while header in headers:
             repeats[base] += 1
             header = f"{base} {repeats[base] + 1}"

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from dataclasses import dataclass
 from itertools import islice
@@ -12,8 +13,11 @@ from askfacts.facts import InputError
 from askfacts.formats.limits import check_expanded
 
 # Unrestricted, the detector takes a short Windows-1252 file for one of its many cousins.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]  # every separator has a zero byte
+_ENCODINGS = ["gb18030", "cp950", "cp1252"]
+_OUTSIDE_A_LATIN_WORD = re.compile(rb"(?<![A-Za-z])[\x80-\xff]")
 _GZIP_MAGIC = b"\x1f\x8b"
+_DOS_END = "\x1a"
 _CHUNK = 2**22
 
 
@@ -31,7 +35,7 @@ class Source:
 
     @property
     def stem(self) -> str:
-        return self._unzipped.stem
+        return self._unzipped.stem.strip() or "data"
 
     @property
     def suffix(self) -> str:
@@ -66,7 +70,7 @@ class Source:
         if encoding is None:
             raise InputError(f"{self}: not text in a known encoding; name one with --encoding")
         try:
-            return data.decode(encoding).removeprefix("\ufeff")
+            return data.decode(encoding).removeprefix("\ufeff").removesuffix(_DOS_END)
         except LookupError:
             raise InputError(
                 f'{self}: no encoding is called "{encoding}"; try utf-8, gb18030, big5 or cp1252'
@@ -89,8 +93,10 @@ def detect_encoding(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     # The detector samples its input, and a long file may have few lines that tell it anything.
+    candidates = _WIDE_ENCODINGS + _ENCODINGS
     if b"\0" not in data[:_CHUNK]:
         telling = (line for line in io.BytesIO(data) if not line.isascii())
         data = data[: data.find(b"\n") + 1] + b"".join(islice(telling, 1000))
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+        candidates = _ENCODINGS if _OUTSIDE_A_LATIN_WORD.search(data) else ["cp1252"]
+    best = from_bytes(data, cp_isolation=candidates, threshold=1, preemptive_behaviour=False).best()
     return best.encoding if best else None

@@ -52,7 +52,9 @@ def read_xlsx(source: Source) -> list[Table]:
         if title in prose:
             continue
         unnamed = WORDS.pattern("default_sheet").fullmatch(title.lower())
-        found = tables_in(source.stem if unnamed and not tables else title, rows, numbers, title)
+        found = tables_in(
+            source.stem if unnamed and not tables else title.strip(), rows, numbers, title
+        )
         if found and unsaved:
             reason = f"{unsaved} formulas have no saved value; open and save the workbook"
             found[0].skipped.append((None, reason))

@@ -1,6 +1,7 @@
 """Give a whole column one type. Each distinct cell is read once."""
 
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -10,8 +11,9 @@ from typing import Any, NamedTuple, cast
 
 from askfacts.facts import InputError, Value, ValueType
 from askfacts.formats.content import Cell
+from askfacts.formats.headers import unpadded
 from askfacts.formats.words import plain_header
-from askfacts.ingest.cells.dates import read_dates, read_numeric_date
+from askfacts.ingest.cells.dates import read_dates, read_numeric_date, read_numeric_months
 from askfacts.ingest.cells.lists import split_lists
 from askfacts.ingest.cells.numbers import (
     header_unit,
@@ -24,6 +26,8 @@ from askfacts.ingest.cells.words import WORDS
 
 _FITTING_SHARE = 0.7  # of a column's cells, for it to take their type
 _SAMPLE = 200  # distinct cells tried before a whole column is read as one type
+# How exports keep a spreadsheet from dropping zeros: ="0230" and '0230.
+_GUARDED = re.compile(r"""="([^"]*)"|'(0\d+|\d{12,})""")
 
 
 @dataclass(slots=True)
@@ -104,18 +108,25 @@ class _Column:
         values = [items[0] if len(items) == 1 else items or None for items in kept]
         return Typed(typed.type, values, typed.unit, typed.undecided)
 
-    def _plain(self, cells: Sequence[Any], classes: Collection[type]) -> dict[Any, Value]:
+    def _plain(self, cells: Sequence[Any], classes: Collection[object]) -> dict[Any, Value]:
         """The fast path: each cell's value, if all are plain numbers and not flags or dates."""
-        if self._header_is("date_header") or bool in classes:
+        if self._header_is("date_header") or self._header_is("month_header") or bool in classes:
             return {}
         distinct = set(cells) - {None, ""}
         numbers: dict[Any, Any] = {}
         if str not in classes:
             if not any(isinstance(cell, int) and abs(cell) >= 10**18 for cell in distinct):
                 numbers = {cell: tidy(cell) for cell in distinct if math.isfinite(cell)}
-        elif len(classes) == 1:
+        elif len(classes) == 1 and not self._are_codes(distinct):
             numbers = read_plain_numbers(distinct, self.decimal)
         return {} if all(number in (0, 1) for number in numbers.values()) else numbers
+
+    def _are_codes(self, texts: Collection[str]) -> bool:
+        """Version 1.10 is not 1.1."""
+        if not self._header_is("code_header"):
+            return False
+        parts = {text.partition(".")[2] for text in texts if "." in text}
+        return len(set(map(len, parts))) > 1 and any(part.endswith("0") for part in parts)
 
     def _header_is(self, pattern: str) -> bool:
         return WORDS.pattern(pattern).search(plain_header(self.header)) is not None
@@ -158,12 +169,17 @@ class _Column:
         return _Reading(ValueType.BOOLEAN, flags | digits)
 
     def _read_dates(self, texts: Collection[str]) -> _Reading:
-        digits = [text for text in texts if text.isdecimal()]
-        values, doubtful = read_dates(
-            [text for text in texts if not text.isdecimal()], self.date_order
-        )
-        if self.declared or self._header_is("date_header"):
-            values.update((text, iso) for text in digits if (iso := read_numeric_date(text)))
+        numeric = {text for text in texts if text.replace(".", "", 1).isdecimal()}
+        spelled = [text for text in texts if text not in numeric]
+        values, doubtful = read_dates(spelled, self.date_order, self._header_is("past_header"))
+        dated = self.declared or self._header_is("date_header")
+        if dated or values:
+            days = (text for text in numeric if dated or len(text) == 8)
+            values.update((text, iso) for text in days if (iso := read_numeric_date(text)))
+        if dated or self._header_is("month_header"):
+            months = read_numeric_months(numeric)
+            values |= months if values or len(months) == len(numeric) else {}
+        digits = filter(str.isdecimal, numeric)
         if values or doubtful or self.declared:
             values.update((text, text) for text in digits if len(text) == 4 and text[0] in "12")
         undecided = None
@@ -176,7 +192,7 @@ class _Column:
         return _Reading(ValueType.DATE, values, None, undecided)
 
     def _read_numbers(self, texts: Collection[str]) -> _Reading:
-        if not self.declared and any(map(is_code, texts)):
+        if not self.declared and (any(map(is_code, texts)) or self._are_codes(texts)):
             return _Reading(ValueType.NUMBER, {})
         numbers, unit, doubtful = read_numbers(texts, self.decimal)
         if not self.declared and self._header_is("code_header") and len(numbers) < len(texts):
@@ -209,7 +225,11 @@ def clean(text: str) -> str:
     """Text without the differences that no one can see."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip("\ufeff\u200b")
-    return text.strip().rstrip("\0")
+        text = unpadded(text.strip())
+    text = text.strip().rstrip("\0")
+    if text[:1] in "='" and (guarded := _GUARDED.fullmatch(text)):
+        return guarded[2] or guarded[1].strip()
+    return text
 
 
 def _count(cells: Sequence[str | None]) -> tuple[dict[str, int], dict[object, str]]:

@@ -20,7 +20,8 @@ _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
 _YEAR_MONTH = re.compile(r"(?P<year>[12]\d{3})(?:-(?=\d\d)|/)(?P<month>\d{1,2})")
 _MONTH_YEAR = re.compile(r"(?P<month>\d{1,2})[/-](?P<year>(?:19|20)\d\d)")
 _SEASON = re.compile(r"\d\d(\d\d)[-/](\d\d)")
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_UNIX_EPOCH = datetime(1970, 1, 1)
 
 
 class Dates(NamedTuple):
@@ -28,8 +29,11 @@ class Dates(NamedTuple):
     doubtful: list[str]  # dates whose day and month order is not settled; not in `values`
 
 
-def read_dates(texts: Collection[str], order: str | None) -> Dates:
-    """Read the texts that are dates, as ISO text. A time keeps its clock and loses its zone."""
+def read_dates(texts: Collection[str], order: str | None, past: bool = False) -> Dates:
+    """Read the texts that are dates, as ISO text. A time keeps its clock and loses its zone.
+
+    With `past`, as for dates of birth, a two-digit year is never one still to come.
+    """
     values: dict[str, str] = {}
     twofold: dict[str, dict[str, str]] = {}
     seen: set[str] = set()
@@ -55,16 +59,36 @@ def read_dates(texts: Collection[str], order: str | None) -> Dates:
     elif order is None and not seen and all(text[:3].count(".") for text in twofold):
         order = "dmy"  # the places that put the month first do not write dates with dots
     values.update((text, both[order]) for text, both in twofold.items() if order in both)
+    this_year = str(date.today().year)
+    for text, read in values.items() if past else ():
+        if read[:4] > this_year and read[:4] not in text and text.isascii():
+            values[text] = "19" + read[2:]
     return Dates(values, sorted(twofold.keys() - values.keys()))
 
 
 def read_numeric_date(text: str) -> str | None:
-    """A date that looks like a number: 20240131, or a spreadsheet's count of days, 45322."""
+    """A date that looks like a number: 20240131, a spreadsheet's 45322 or Unix time."""
     if re.fullmatch(r"[12][0-9]{7}", text):
         return _iso(text[:4], text[4:6], text[6:])
-    if re.fullmatch(r"[1-6][0-9]{4}", text):
-        return (_SPREADSHEET_EPOCH + timedelta(int(text))).isoformat()
-    return None
+    if re.fullmatch(r"[1-6][0-9]{4}(?:\.[0-9]+)?", text):
+        moment = _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text) * 86_400))
+    elif re.fullmatch(r"1[0-9]{9}(?:[0-9]{3})?", text):  # seconds or milliseconds, to 2033
+        moment = _UNIX_EPOCH + timedelta(seconds=int(text[:10]))
+    else:
+        return None
+    return moment.isoformat().removesuffix("T00:00:00")
+
+
+def read_numeric_months(texts: Collection[str]) -> dict[str, str]:
+    """The months that look like numbers: 202401 and 2024.01."""
+    padded = any(text[4:6] == ".0" for text in texts)  # beside 1990.03, 1990.1 has lost a zero
+    whole = {text: f"{text}0" if padded and text[4:] == ".1" else text for text in texts}
+    return {
+        text: iso
+        for text, digits in whole.items()
+        if re.fullmatch(r"(?:19|20)[0-9]{2}\.?[01][0-9]", digits)
+        and (iso := _iso(digits[:4], digits[-2:], None))
+    }
 
 
 def _is_season(text: str) -> bool:
@@ -133,6 +157,8 @@ def _parts(text: str, order: str | None) -> dict[str, tuple[str, str | None, str
     month = str(_months()[names[0]])
     match [len(number) for number in numbers]:
         case [4]:
+            return {"any": (numbers[0], month, None)}
+        case [2] if text == f"{names[0]}-{numbers[0]}":  # a spreadsheet's Jan-24; a day is 24-Jan
             return {"any": (numbers[0], month, None)}
         case [4, 1 | 2]:
             return {"any": (numbers[0], month, numbers[1])}

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
 from decimal import Decimal
 from functools import cache
@@ -10,14 +11,18 @@ from typing import NamedTuple
 
 from askfacts.formats.words import plain_header
 from askfacts.ingest.cells.words import WORDS, any_of
+from askfacts.text.units import convert
 
 _LARGEST_INTEGER = 2**63 - 1  # what a database holds exactly
 _LONGEST_NUMBER = 64
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 _POINT_OR_THOUSAND = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_ROUND_THOUSAND = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{2}0")
 _DIGIT = re.compile(r"\d")
-# Leading zeros, a dialling prefix or more digits than a number can hold.
-_CODE = re.compile(r"0[0-9]+|\+[0-9]{9,}|[0-9]{19,}")
+# Leading zeros, a dialling prefix, more digits than a number can hold, or an E with no sign.
+_CODE = re.compile(r"0[0-9]+|\+[0-9]{9,}|[0-9]{19,}|[0-9]+E[0-9]+")
+_FOOTNOTE = re.compile(r" ?(?:\[\w{1,3}\]|[*†‡]+)+$")
+_NO_CENTS = re.compile(r"(?<=\d)([.,])-+(?!\d)")  # 39,-
 _GROUPED = r"[1-9]\d{{0,2}}(?:{0}\d{{3}})+"
 _WHOLE = r"\d*|" + _GROUPED.format("[ '’]") + "|"
 # The last choice is the Indian grouping, 12,34,567.
@@ -57,7 +62,8 @@ def read_plain_numbers(texts: Collection[str], decimal: str | None) -> dict[str,
     """Each text's value, if all are like 12 or -3.5 and the point can only start decimals."""
     if not all(map(_PLAIN.fullmatch, texts)):
         return {}
-    if decimal not in (None, ".") and any(map(_POINT_OR_THOUSAND.fullmatch, texts)):
+    doubtful = _ROUND_THOUSAND if decimal is None else _POINT_OR_THOUSAND
+    if decimal != "." and any(map(doubtful.fullmatch, texts)):
         return {}
     return {text: tidy(float(text)) if "." in text else int(text) for text in texts}
 
@@ -71,7 +77,8 @@ def read_numbers(texts: Collection[str], decimal: str | None) -> Numbers:
     values: dict[str, int | float] = {}
     twofold: dict[str, _Reading] = {}
     marks: set[str] = set()
-    units: dict[str, str] = {}
+    units: dict[str, str] = {}  # of each text that states one
+    negative = _negative_side(texts)
     for text in texts:
         plain = _PLAIN.fullmatch(text)
         if plain and not plain[1]:
@@ -81,9 +88,9 @@ def read_numbers(texts: Collection[str], decimal: str | None) -> Numbers:
             marks.add("point")
         elif plain:
             twofold[text] = _Reading(tidy(float(text)), int(text.replace(".", "")), None)
-        elif reading := _read(text):
+        elif reading := _read(text, negative):
             if reading.unit:
-                units.setdefault(reading.unit.lower().removesuffix("s"), reading.unit)
+                units[text] = reading.unit
             if reading.point is None and reading.comma is not None:
                 values[text] = reading.comma
                 marks.add("comma")
@@ -93,14 +100,41 @@ def read_numbers(texts: Collection[str], decimal: str | None) -> Numbers:
                     marks.add("point")
             else:
                 twofold[text] = reading
-    if len(units) > 1:  # 5 kg and 300 g, or $5 and €5, cannot be compared or added as they stand
-        return Numbers({}, None, [])
-    unit = next(iter(units.values()), None)
-    mark = _settle_mark(marks, _MARKS.get(decimal or "", decimal), twofold)
-    if mark is None:
-        return Numbers(values, unit, sorted(twofold))
-    values.update((text, getattr(reading, mark)) for text, reading in twofold.items())
-    return Numbers(values, unit, [])
+    # A program prints 1.2 beside 950, or 1.200 beside 950.000: this point groups thousands.
+    if decimal is None and values and any(_ROUND_THOUSAND.fullmatch(text) for text in twofold):
+        decimal = "either"
+    if mark := _settle_mark(marks, _MARKS.get(decimal or "", decimal), twofold):
+        values.update((text, getattr(reading, mark)) for text, reading in twofold.items())
+    return _in_one_unit(values, units, [] if mark else sorted(twofold))
+
+
+def _in_one_unit(
+    values: dict[str, int | float], units: dict[str, str], doubtful: list[str]
+) -> Numbers:
+    """Convert 300 g beside 5 kg to the commonest unit. $5 beside €5 cannot be added, nor read."""
+    counts = Counter(units.values())
+    unit = min(counts, key=lambda unit: (-counts[unit], unit), default=None)
+    same = {other: _singular(other) == _singular(unit or "") for other in counts}
+    if unit and not all(same.values()):
+        if doubtful or len(units) < len(values):  # a bare number might be in either
+            return Numbers({}, None, [])
+        for text, own in units.items():
+            converted = values[text] if same[own] else convert(values[text], own, unit)
+            if converted is None:
+                return Numbers({}, None, [])
+            values[text] = tidy(converted)
+    return Numbers(values, unit, doubtful)
+
+
+def _singular(unit: str) -> str:
+    return unit.lower().removesuffix("s") if len(unit) > 2 else unit.lower()
+
+
+def _negative_side(texts: Collection[str]) -> frozenset[str]:
+    """Debits are negative. Where only some credits are marked, as on a card's bill, those are."""
+    debit, credit = WORDS.set("debit"), WORDS.set("credit")
+    endings = {text.rstrip(".")[-2:].lower() for text in texts}
+    return credit if endings.isdisjoint(debit) and endings - credit else debit
 
 
 def _settle_mark(seen: set[str], setting: str | None, twofold: Collection[str]) -> str | None:
@@ -124,14 +158,19 @@ def _amount_pattern() -> re.Pattern[str]:
         rf"(?P<sign>[-+])? ?(?P<currency>{currency})? ?(?P<open>\()?(?P<inner_sign>[-+])?"
         r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?\.??)(?:e(?P<exponent>[-+]?\d{1,3}))?(?(open)\))"
         rf" ?(?P<scale>{scale}|(?(currency)(?:{money_scale})|(?!)))?"
-        rf" ?(?P<unit>{currency}|{unit})?(?P<late_sign>(?<=[.,]\d\d)-)?",
+        rf" ?(?P<unit>{currency}|{unit})?(?P<late_sign>(?<=[.,]\d\d)-)?"
+        rf"(?: ?(?P<side>{any_of(WORDS.set('debit') | WORDS.set('credit'))})\.?)?",
         re.IGNORECASE,
     )
 
 
-def _read(text: str) -> _Reading | None:
-    if len(text) > _LONGEST_NUMBER or not _DIGIT.search(text):
+def _read(text: str, negative: Collection[str]) -> _Reading | None:
+    if len(text) > _LONGEST_NUMBER:
         return None
+    if not _DIGIT.search(text):  # the accounting format shows zero as "$ -"
+        sign = text.replace("-", "", 1).strip()
+        return _Reading(0, 0, sign) if sign != text and sign in WORDS.set("currencies") else None
+    text = _NO_CENTS.sub(r"\g<1>00", _FOOTNOTE.sub("", text)) or text
     if not text.isascii():
         if re.search(r"\d[²³¹⁰-₉¼-¾⅐-⅞]", text):  # folding would turn 10² into 102
             return None
@@ -146,7 +185,8 @@ def _read(text: str) -> _Reading | None:
     factor = Decimal(10) ** int(found["exponent"] or 0)
     if scale := (found["scale"] or "").lower():
         factor *= WORDS.table("scales").get(scale) or WORDS.table("money_scales")[scale]
-    if bracketed or found["open"] or "-" in found.group("sign", "inner_sign", "late_sign"):
+    signed = "-" in found.group("sign", "inner_sign", "late_sign")
+    if signed or bracketed or found["open"] or (found["side"] or "").lower() in negative:
         factor = -factor
     point = _value(_WITH_POINT, found["digits"], factor)
     comma = _value(_WITH_COMMA, found["digits"], factor)
@@ -174,6 +214,7 @@ def header_unit(header: str) -> str | None:
     if sign := re.search(r"[%$€£¥]", header):
         return sign[0]
     words = plain_header(header).split()
-    if len(words) > 1 and words[-1] in known - WORDS.set("doubtful_units"):
+    doubtful = WORDS.set("doubtful_units") | WORDS.set("doubtful_in_header")
+    if len(words) > 1 and words[-1] in known - doubtful:
         return words[-1]
     return None
