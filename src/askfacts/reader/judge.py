@@ -120,7 +120,7 @@ def _of_result(proposals: Proposals, candidate: Candidate) -> list[float]:
     return [
         not members,
         len(members) == 1,
-        type_ is ValueType.BOOLEAN and not members[0],
+        type_ is ValueType.BOOLEAN and not any(members),
         type_ is ValueType.NUMBER and members == [0],
         type_ is ValueType.THING and not ranks and not named.isdisjoint(members),
         ranks and len(members) > 3,

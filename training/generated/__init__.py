@@ -1,0 +1,1 @@
+"""Questions composed from phrasebooks, with the plans that answer them."""
