@@ -13,14 +13,14 @@ from askfacts.facts import Value, ValueType
 from askfacts.formats.content import Cell, Table
 from askfacts.ingest.cells import Typed, type_column
 from askfacts.ingest.mapping import Mapping
-from askfacts.ingest.words import ends_with
+from askfacts.ingest.words import ends_with, period_of
 from askfacts.text import words_of
 
 Entry: TypeAlias = Value | list[Value] | None
 
 _SAMPLE = 300
 _CODE = re.compile(r"[A-Z\d][A-Z\d_./-]{0,15}|[\w./-]*\d[\w./-]*", re.ASCII)
-_ADDRESS = re.compile(r"\w+://\S+|\S+@\S+\.\w+|0x[\dA-Fa-f]{16,}")
+ADDRESS = re.compile(r"\w+://\S+|\S+@\S+\.\w+|0x[\dA-Fa-f]{16,}")
 
 
 class Part(NamedTuple):
@@ -73,6 +73,15 @@ class Column:
         return frozenset(map(token, self.items()))
 
     @cached_property
+    def sample_tokens(self) -> frozenset[str]:
+        return frozenset(map(token, self.sample))
+
+    @cached_property
+    def digits(self) -> bool:
+        """Whether the values are whole numbers, even if kept as text for their leading zeros."""
+        return self.whole_numbers or all(str(value).isdecimal() for value in self.sample)
+
+    @cached_property
     def whole_numbers(self) -> bool:
         return self.type is ValueType.NUMBER and not any(isinstance(v, float) for v in self.sample)
 
@@ -85,7 +94,7 @@ class Column:
         """Whether this is short text of a sort that people call things by."""
         lengths = sorted(len(str(value)) for value in self.sample)
         short = bool(lengths) and lengths[len(lengths) // 2] <= 60
-        return self.type is ValueType.TEXT and short and self._share(_ADDRESS) < 0.5
+        return self.type is ValueType.TEXT and short and self._share(ADDRESS) < 0.5
 
     def _share(self, pattern: re.Pattern[str]) -> float:
         return sum(bool(pattern.fullmatch(str(v))) for v in self.sample) / max(1, len(self.sample))
@@ -132,6 +141,17 @@ class Frame:
     @property
     def headless(self) -> bool:
         return self.parts[0].table.headless
+
+    @cached_property
+    def amounts(self) -> list[Column]:
+        """The columns of numbers that a question might add up."""
+        numbers = (c for c in self.columns.values() if c.type is ValueType.NUMBER)
+        return [c for c in numbers if not ends_with(c.header, "id")]
+
+    def recurs(self, one: int, other: int) -> bool:
+        """Whether two parts give amounts for different periods, as two months' payrolls do."""
+        first, second = (period_of(self.parts[n].table.name) for n in (one, other))
+        return bool(self.amounts and first and second) and first != second
 
     def relation(self, header: str) -> str:
         return f"{self.name}.{header}"

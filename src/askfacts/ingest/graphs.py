@@ -31,7 +31,7 @@ from askfacts.ingest.world import UNTYPED, World
 from askfacts.store import Statements
 
 _LONGEST_CODE = 30  # characters; nobody types a longer identifier
-_DIGEST = re.compile(r"[\da-f]{32}$")
+_DIGEST = re.compile(r"^https?://\S*[\da-f]{32}$")
 _UNHEADED = re.compile(r"column \d+")
 _STATEMENT_CLASSES = (
     "http://wikiba.se/ontology#Statement",
@@ -165,8 +165,8 @@ class _Builder:
             k for found in (*stated.values(), *parents.values()) for k in found
         ):
             label, synonyms, description = self._vocabulary.words(key, of_kind=True)
-            kind = world.kinds.get(key) or Kind(key, label, 0, synonyms, description)
-            world.kinds[key] = replace(kind, parents=(*kind.parents, *parents.get(key, ())))
+            known = world.kinds.get(key) or Kind(key, label, 0, synonyms, description)
+            world.kinds[key] = replace(known, parents=(*known.parents, *parents.get(key, ())))
 
     def _add_mediators(self) -> set[ThingId]:
         """Blank nodes, statements, and unlabelled codes that stand between labelled things."""

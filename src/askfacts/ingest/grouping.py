@@ -113,3 +113,12 @@ def is_subkind(name: str, kind: str, names: set[str]) -> bool:
     """Whether a part's own name says something: "North" or "sales 2023" does, "Sheet2" does not."""
     telling = re.search(r"(?<!\d)(?:19|20)\d\d", name) or len(set(map(topic_of, names))) > 1
     return name != kind and bool(telling)
+
+
+def carried_over(mapping: Mapping, parts: Sequence[Part]) -> Mapping:
+    """Settings for "sales jan" still apply once "sales feb" has made it part of "sales"."""
+    if not mapping.kinds and not mapping.relations:
+        return mapping
+    groups = group_tables(parts, mapping)
+    merged = {part.table.name: kind for kind, group in groups.items() for part in group}
+    return mapping.renamed({name: kind for name, kind in merged.items() if name not in groups})

@@ -45,9 +45,7 @@ class Target:
 
     def share_of(self, column: Column) -> float:
         """The share of a column's distinct values that are found here."""
-        return sum(token(value) in self.tokens for value in column.sample) / max(
-            1, len(column.sample)
-        )
+        return len(column.sample_tokens & self.tokens) / max(1, len(column.sample_tokens))
 
 
 def weigh(frame: Frame, column: Column, target: Target, wary: bool) -> float:
@@ -57,10 +55,12 @@ def weigh(frame: Frame, column: Column, target: Target, wary: bool) -> float:
     identifies = (header,) in (frame.key, frame.names)
     if own and (identifies or header in target.headers or target.role == "unique"):
         return 0
+    if target.role != "unique" and target.tokens.isdisjoint(column.sample_tokens):
+        return 0
     said = _header_evidence(frame, header, target)
     if said < (ENDS_WITH if wary or target.role == "unique" else SILENT):
         return 0
-    numeric = column.whole_numbers or all(str(value).isdecimal() for value in column.sample)
+    numeric = column.digits
     if numeric and said == SILENT and not _could_be_ids(frame, column, target):
         return 0
     share = target.share_of(column)
@@ -196,8 +196,8 @@ def _chance(column: Column, target: Target) -> float:
     """
     mine = [value for value in column.sample if isinstance(value, int)]
     keys = target.numbers
-    if not mine or not keys:
-        return 1
+    if not mine or not keys or keys[-1] - keys[0] == (len(keys) - 1) * target.stride:
+        return 1  # within an unbroken run of keys, every number is one
     shifted = [n + shift * target.stride for n in mine for shift in _SHIFTS]
     near = [str(n) in target.tokens for n in shifted if keys[0] <= n <= keys[-1]]
     rate = (sum(near) + 1) / (len(near) + 2)

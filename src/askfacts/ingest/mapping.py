@@ -20,6 +20,7 @@ _LISTS = ("name", "key", "synonyms", "triples")
 _FLAGS = ("mediator", "ignore", "separate")
 
 Described = TypeVar("Described", Kind, Relation)
+Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +73,20 @@ class Mapping:
 
     def relation(self, key: str) -> RelationSettings:
         return self.relations.get(key) or RelationSettings()
+
+    def renamed(self, kinds: dict[str, str]) -> "Mapping":
+        """The same settings under new keys for some kinds. Any already under a new key win."""
+
+        def new(key: str) -> str:
+            old = next((k for k in kinds if key == k or key.startswith(f"{k}.")), None)
+            return key if old is None else kinds[old] + key.removeprefix(old)
+
+        def moved(entries: dict[str, Settings]) -> dict[str, Settings]:
+            ordered = sorted(entries, key=lambda key: new(key) == key)
+            return {new(key): entries[key] for key in ordered}
+
+        relinked = {k: replace(s, link=s.link and new(s.link)) for k, s in self.relations.items()}
+        return replace(self, kinds=moved(self.kinds), relations=moved(relinked))
 
 
 def read_mapping(path: Path) -> Mapping:

@@ -1,5 +1,6 @@
 """Choose the columns that identify a frame's rows and those that name them."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Sequence
 
 from askfacts.facts import InputError, ValueType
@@ -109,7 +110,7 @@ def _key_of_embedded(frame: Frame, own: list[str]) -> tuple[str, ...]:
     ids = [c for c in columns if says(c.header, "sure_id")]
     names = [c for c in columns if says(c.header, "name") or says(c.header, "slug")]
     # Each copy of an amount counts in a total.
-    amounts = any(c.type is ValueType.NUMBER and not ends_with(c.header, "id") for c in columns)
+    amounts = any(column in columns for column in frame.amounts)
     for key in () if amounts or not names else (ids or names)[:1]:
         if key.filled == len(frame) and not key.has_lists and _settles(key, columns):
             return (key.header,)
@@ -127,15 +128,24 @@ def parts_agree(frame: Frame, key: Sequence[str]) -> bool:
         if text and first.setdefault(text, row) != row
     ]
     pairs = pairs[:: max(1, len(pairs) // 1000)]
-    shares = []
+    shares = {}
     for header, column in frame.columns.items():
         cells = [(column.values[a], column.values[b]) for a, b in pairs]
         equal = [a == b for a, b in cells if a is not None and b is not None]
         if equal and header not in key:
-            shares.append(sum(equal) / len(equal))
-            if shares[-1] >= 0.9 and _name_rank(frame, column) >= 5:
-                return True
-    return sum(shares) >= 0.75 * len(shares)
+            shares[column] = sum(equal) / len(equal)
+    # Merging rows whose amounts differ would drop from a total those that happen not to.
+    amounts = min((shares.get(column, 1) for column in frame.amounts), default=1)
+    stops = [span.stop for span in frame.spans]
+    meetings = {(bisect_right(stops, a), bisect_right(stops, b)) for a, b in pairs}
+    if any(frame.recurs(*parts) for parts in meetings):
+        dated = any(column.type is ValueType.DATE for column in shares)
+        if amounts < 1 or not dated:
+            return False
+    if amounts < 0.5:
+        return False
+    named = any(share >= 0.9 and _name_rank(frame, c) >= 5 for c, share in shares.items())
+    return named or sum(shares.values()) >= 0.75 * len(shares)
 
 
 def choose_names(frame: Frame, mapping: Mapping) -> None:

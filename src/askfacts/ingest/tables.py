@@ -1,14 +1,13 @@
 """Turn tables into things and facts: a row is a thing, and a column a relation."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from hashlib import blake2b
 from itertools import chain, compress, product
 
 from askfacts.facts import Kind, Relation, ThingId, ValueType
 from askfacts.ingest.frames import Entry, Frame, Part, items_of, make_frame
 from askfacts.ingest.grouping import group_tables, is_subkind
+from askfacts.ingest.identity import identities
 from askfacts.ingest.links import find_links
 from askfacts.ingest.mapping import Mapping
 from askfacts.ingest.naming import (
@@ -20,10 +19,9 @@ from askfacts.ingest.naming import (
 )
 from askfacts.ingest.references import resolve
 from askfacts.ingest.wording import kind_words, relation_of, table_label
-from askfacts.ingest.words import ends_with, terms, topic_of
+from askfacts.ingest.words import ends_with, topic_of
 from askfacts.ingest.world import World
 from askfacts.store import Statements
-from askfacts.text import words_of
 
 
 def understand(parts: Sequence[Part], mapping: Mapping) -> list[Frame]:
@@ -85,7 +83,7 @@ def _is_mediator(frame: Frame) -> bool:
 def _add_things(world: World, frame: Frame) -> None:
     label, synonyms = kind_words(frame)
     mediator = _is_mediator(frame)
-    ids = _identities(frame)
+    ids = identities(frame)
     part_names = {part.table.name for part in frame.parts}
     copies = len(part_names) > 1 and len(set(ids)) < 0.75 * len(ids)
     other_labels = {table_label(name) for name in part_names if copies} - {label, *synonyms}
@@ -141,41 +139,6 @@ def _add_further_labels(world: World, frame: Frame) -> None:
                 world.thing(world.ids[thing], "", (label,))
 
 
-def _identities(frame: Frame) -> list[str]:
-    """Kind and key; failing that, kind, a digest of the row, and a count of its earlier twins."""
-    keys = [""] * len(frame)
-    if frame.key and frame.shared_key:
-        columns = [frame.texts([header]) for header in frame.key]
-        if len(columns) > 1:
-            columns = [[text.replace("/", "//") for text in column] for column in columns]
-        keys = ["/".join(row) if all(row) else "" for row in zip(*columns, strict=True)]
-    if not all(keys):
-        _digest_rows(frame, keys)
-    prefix = frame.name + "/"
-    return [prefix + key for key in keys]
-
-
-def _digest_rows(frame: Frame, keys: list[str]) -> None:
-    columns = [frame.columns[header].values for header in sorted(frame.columns, key=terms)]
-    earlier: Counter[str] = Counter()  # how many things each digest has stood for so far
-    for span in frame.spans:
-        rows = zip(range(span.start, span.stop), *(column[span] for column in columns), strict=True)
-        digests = {
-            row[0]: blake2b(repr(row[1:]).encode(), digest_size=8).hexdigest()
-            for row in rows
-            if not keys[row[0]]
-        }
-        # A file that mostly repeats earlier ones is a copy. A few equal rows are coincidence.
-        repeated = len(earlier.keys() & digests.values())
-        is_copy = 2 * repeated > min(len(earlier), len(set(digests.values())))
-        counts: dict[str, int] = {}
-        for row, digest in digests.items():
-            count = counts.get(digest, 0 if is_copy else earlier.get(digest, 0))
-            keys[row] = f"#{digest}-{count}" if count else f"#{digest}"
-            counts[digest] = count + 1
-        earlier |= counts
-
-
 def _calls(frame: Frame, names: list[str], keys: list[str]) -> Iterator[tuple[str, ThingId, bool]]:
     for thing, name in zip(frame.things, names, strict=True):
         if name:
@@ -205,7 +168,9 @@ def _statements(world: World, frame: Frame, linked: dict[str, list[Entry]]) -> I
     rows = list(chain.from_iterable(part.table.rows for part in frame.parts))
     if _is_plain_edge(frame):
         starts, ends = linked.values()
-        relation = Relation(frame.name, frame.name, words_of(frame.name), ValueType.THING, 0, 0, 0)
+        relation = Relation(
+            frame.name, frame.name, table_label(frame.name), ValueType.THING, 0, 0, 0
+        )
         stated = Statements(relation)
         for start, end, place, row in zip(starts, ends, places, rows, strict=True):
             for subject in items_of(start):

@@ -24,7 +24,7 @@ def mapping_template(store: SqliteStore) -> str:
         inferred = _of_kind(schema.kinds[key], schema) if key in schema.kinds else {}
         lines += _section("kinds", key, inferred, mapping.kind(key))
     for key in {**schema.relations, **mapping.relations}:
-        inferred = _of_relation(schema.relations[key]) if key in schema.relations else {}
+        inferred = _of_relation(schema.relations[key], schema) if key in schema.relations else {}
         lines += _section("relations", key, inferred, mapping.relation(key))
     return "\n".join(lines) + "\n"
 
@@ -33,19 +33,26 @@ def _is_column(relation: Relation) -> bool:
     return any(relation.key == f"{kind}.{relation.header}" for kind in relation.subjects)
 
 
+def _is_table(kind: str, schema: Schema) -> bool:
+    return any(r.key == f"{kind}.{r.header}" for r in schema.relations.values())
+
+
 def _of_kind(kind: Kind, schema: Schema) -> dict[str, object]:
     inferred: dict[str, object] = {"label": kind.label, "synonyms": kind.synonyms}
-    if any(r.key == f"{kind.key}.{r.header}" for r in schema.relations.values()):
+    if _is_table(kind.key, schema):
         for setting, keys in (("name", kind.names), ("key", kind.keys)):
             inferred[setting] = [key.removeprefix(f"{kind.key}.") for key in keys]
     return inferred | {"mediator": kind.mediator}
 
 
-def _of_relation(relation: Relation) -> dict[str, object]:
+def _of_relation(relation: Relation, schema: Schema) -> dict[str, object]:
     inferred: dict[str, object] = {"label": relation.label, "synonyms": relation.synonyms}
     if relation.type is ValueType.THING and _is_column(relation):
-        return inferred | {"link": next(iter(relation.objects))}
-    inferred["type"] = str(relation.type)
+        tables = [kind for kind in relation.objects if _is_table(kind, schema)]
+        return inferred | ({"link": tables[0]} if len(tables) == 1 else {})
+    # Cells that are declared to be text are not split into lists.
+    if relation.type is not ValueType.TEXT or relation.count == relation.subject_count:
+        inferred["type"] = str(relation.type)
     if relation.type is ValueType.NUMBER:
         inferred["unit"] = relation.unit or ""
     if relation.undecided and relation.type is ValueType.DATE:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from askfacts.facts import InputError, Schema, ValueType
 from askfacts.formats.content import Content, Graph, Scalar, Triple
-from askfacts.index import keys_of
+from askfacts.index.keys import LONGEST_NAME, keys_of, name_words, whole_key
 from askfacts.ingest.edge_lists import as_edges, as_triples
-from askfacts.ingest.frames import Frame, Part
+from askfacts.ingest.frames import ADDRESS, Frame, Part
 from askfacts.ingest.graphs import add_graphs, described
+from askfacts.ingest.grouping import carried_over
 from askfacts.ingest.links import link_to_graph
 from askfacts.ingest.mapping import Mapping, parse_mapping, suggestion
 from askfacts.ingest.restore import add_exports, spelling_of
@@ -128,7 +129,8 @@ def _update(
     changed = store.stale()
     if changed:
         with _without_collection():
-            skipped += _derive(store, fresh, mapping, strict)
+            mapping, unread = _derive(store, fresh, mapping, strict)
+        skipped += unread
     schema = store.schema()
     relations = schema.relations.values()
     return Summary(
@@ -138,15 +140,18 @@ def _update(
         {r.key: next(iter(r.objects)) for r in relations if r.type is ValueType.THING},
         tuple(skipped),
         {relation.key: relation.undecided for relation in relations if relation.undecided},
-        tuple(_unused(mapping, schema)),
+        tuple(_unused(mapping, schema)) if changed else (),
         changed,
     )
 
 
 def _derive(
     store: SqliteStore, fresh: abc.Mapping[str, Sequence[Content]], mapping: Mapping, strict: bool
-) -> list[Skipped]:
-    """Work everything out again from all the cells, so that the order of adding cannot matter."""
+) -> tuple[Mapping, list[Skipped]]:
+    """Work everything out again from all the cells, so that the order of adding cannot matter.
+
+    Returns the mapping as it was applied, and the rows that gave nothing.
+    """
     parts, graphs, skipped = [], [], []
     for name in (source.name for source in store.sources()):
         for content in fresh[name] if name in fresh else store.contents(name):
@@ -157,6 +162,7 @@ def _derive(
                 skipped += [Skipped(name, graph.sheet, *s) for s in graph.skipped if name in fresh]
             elif content.headers:
                 parts += [Part(name, table) for table in as_edges(content, mapping) or [content]]
+    mapping = carried_over(mapping, parts)
     world = World(mapping)
     frames = understand(parts, mapping)
     if strict:
@@ -167,8 +173,19 @@ def _derive(
         link_to_graph(frames, world.described, mapping)
     add_frames(world, frames)
     add_graphs(world, add_exports(world, graphs), frames)
-    store.rebuild(world.derived(), keys_of)
-    return skipped
+    store.rebuild(world.derived(), filing_keys)
+    return mapping, skipped
+
+
+def filing_keys(text: str) -> list[str]:
+    """A number or an address is sought only whole. Big tables have one in every row."""
+    if text.isascii() and len(text) <= LONGEST_NAME:
+        if text.isdecimal():
+            return [text]
+        if ("@" in text or "://" in text) and ADDRESS.fullmatch(text):
+            words = name_words(text.lower())
+            return [whole_key(words)] if words else []
+    return keys_of(text)
 
 
 @contextmanager

@@ -67,12 +67,14 @@ def _han_words(key: str) -> list[str]:
     return [word for word in WORDS.list(key) if _HAN.match(word)]
 
 
+@lru_cache(maxsize=1 << 14)
 def noun_of(header: str) -> tuple[str, ...]:
     """What an identifying header is about: "supplier_id" and "Supplier name" → supplier."""
     marks = WORDS.set("id") | WORDS.set("name")
     return tuple(t for t in terms(header) if t not in marks and not t.isdecimal())
 
 
+@lru_cache(maxsize=1 << 14)
 def topic_of(table: str) -> tuple[str, ...]:
     """What a table is about: "tbl_Customers_2024" → customer."""
     noise = WORDS.set("table_noise")
@@ -88,3 +90,8 @@ def link_label(header: str) -> str:
             label = label.removesuffix(mark).strip() if glued and len(mark) > 1 else label
         label = re.sub(rf"(?:^| ){mark}s?(?= \d+$|$)|^{mark} ", "", label).strip()
     return label
+
+
+def period_of(table: str) -> tuple[str, ...]:
+    """When a table's name says that its rows apply: "Payroll Jan 2024" → jan, 2024."""
+    return tuple(WORDS.pattern("period").findall(words_of(table)))
