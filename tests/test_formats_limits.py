@@ -27,6 +27,8 @@ PAST_A_LIMIT = {
     "long.csv": (f"a,b\n1,{LONG}\n", "line 2: a value is longer"),
     "long.json": (f'[{{"a": "{LONG}"}}]', "row 1: a value is longer"),
     "long.nt": (f'<urn:a> <urn:b> "{LONG}" .', "a value is longer"),
+    "long.graphml": (f"<graphml>\n<a>{LONG}</a></graphml>", "line 2: a value is longer"),
+    "huge.csv": (f"a,b\n1,{LONG * 60}\n", "line 2: a value is longer"),
     "wide.csv": ("a," * 10_000 + "\n" + "1\n" * 1000, "nearly all empty"),
     "laughs.rdf": (f'<!DOCTYPE r [<!ENTITY e0 "ha">{LAUGHS}]><r>&e9;</r>', "expands to more"),
 }

@@ -34,6 +34,7 @@ def cells(table):
         {"Ada": {"age": 36}, "Ben": {"age": 41}},
         COLUMNS,
         {"name": {"0": "Ada", "1": "Ben"}, "age": {"0": 36, "1": 41}},
+        {"schema": {"fields": [{"name": "name"}, {"name": "age"}]}, "data": RECORDS},
         {"columns": ["name", "age"], "data": [["Ada", 36], ["Ben", 41]]},
         [["name", "age"], ["Ada", 36], ["Ben", 41]],
     ],
@@ -41,6 +42,11 @@ def cells(table):
 def test_the_usual_shapes_of_json_give_one_table(tmp_path, document):
     (table,) = loaded(tmp_path, document)
     assert (table.name, cells(table)) == ("people", COLUMNS)
+
+
+def test_columns_by_row_label(tmp_path):
+    (table,) = loaded(tmp_path, {"name": {"3": "Ada", "7": "Ben"}, "age": {"3": 36, "7": 41}})
+    assert cells(table) == {"key": ["3", "7"], **COLUMNS}
 
 
 def test_nested_json(tmp_path):
@@ -83,10 +89,15 @@ def test_frames_and_iterables():
     import polars as pl
 
     frames = [pd.DataFrame(RECORDS), pd.DataFrame(RECORDS).set_index("name"), pl.DataFrame(RECORDS)]
-    for data in [*frames, iter(RECORDS)]:
+    for data in [*frames, iter(RECORDS), COLUMNS, frames[0].itertuples(index=False)]:
         assert cells(from_object(data, "people")[0]) == COLUMNS
     gaps = pd.DataFrame({"on": pd.to_datetime(["2024-01-31", None]), "n": [1.5, None]})
     assert from_object(gaps, "x")[0].columns == [["2024-01-31", None], [1.5, None]]
+    for narrow in (
+        pd.DataFrame([0.1], dtype="float32"),
+        pl.Series([0.1], dtype=pl.Float32).to_frame(),
+    ):
+        assert from_object(narrow, "x")[0].columns == [[0.1]]
     assert from_object([("a", "r", 2)], "x") == [Graph([Triple("a", "r", 2, 1)])]
     with pytest.raises(InputError, match="item 2: not a triple"):
         from_object([("a", "r", 2), ("a", "r")], "x")
@@ -148,11 +159,18 @@ def test_bad_turtle_is_refused_with_its_position(tmp_path):
         loaded(tmp_path, "<urn:a> <urn:b> 1 .\n<urn:a> <urn:b> .", "g.ttl")
 
 
+def test_bad_rdf_xml_is_refused_with_its_line(tmp_path):
+    text = f'<rdf:RDF {RDF}>\n\n<rdf:Description rdf:about="a b"/>\n\n</rdf:RDF>'
+    with pytest.raises(InputError, match=r"g\.rdf line 3: "):
+        loaded(tmp_path, text, "g.rdf")
+
+
 def test_a_file_that_names_another_is_refused(tmp_path):
     other = tmp_path / "other.json"
     other.write_text('{"@context": {"p": "urn:x:p"}}')
-    with pytest.raises(InputError, match="never fetched"):
-        loaded(tmp_path, {"@context": other.as_uri(), "p": 1})
+    for context in (other.as_uri(), {"@import": other.as_uri()}):
+        with pytest.raises(InputError, match="never fetched"):
+            loaded(tmp_path, {"@context": context, "p": 1})
     for name in ("g.rdf", "g.graphml"):
         with pytest.raises(InputError, match="never opened"):
             loaded(
@@ -170,6 +188,17 @@ def test_neo4j_files(tmp_path):
     assert (cells(city), city.rows) == ({"id": ["P:3"], "no": ["3"], "name": ["Oslo"]}, [4])
     (edges,) = loaded(tmp_path, ":START_ID(P),:END_ID(P),:TYPE\n1,3,LIVES_IN\n", "edges.csv")
     assert (edges.name, cells(edges)) == ("LIVES_IN", {"from": ["P:1"], "to": ["P:3"]})
+
+
+def test_an_apoc_export(tmp_path):
+    text = "_id,_labels,name,_start,_end,_type\n0,:Person,Ada,,,\n1,:City,Oslo,,,\n,,,0,1,IN\n"
+    person, city, edges = loaded(tmp_path, text, "all.csv")
+    assert (person.name, cells(person), city.name) == (
+        "Person",
+        {"id": ["0"], "name": ["Ada"]},
+        "City",
+    )
+    assert (edges.name, cells(edges), edges.rows) == ("IN", {"from": ["0"], "to": ["1"]}, [4])
 
 
 def test_graphml_gives_what_gremlin_files_give(tmp_path):

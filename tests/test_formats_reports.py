@@ -1,9 +1,12 @@
 """Statements, reports and local spreadsheets: tables laid out for people to read."""
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.styles.cell_style import StyleArray
 
+from askfacts.facts import InputError
 from askfacts.formats import read
 from askfacts.ingest.cells import type_column
 
@@ -65,6 +68,11 @@ def test_grouped_reports(tmp_path, body):
 def test_rows_that_only_look_like_totals_or_notes_are_data(tmp_path, last):
     (table,) = tables(tmp_path, f"name,worth\nShell,380\nBP,240\nEni,90\n{last}\n")
     assert (len(table.rows), table.skipped) == (4, [])
+
+
+def test_total_as_a_category_is_data(tmp_path):
+    (table,) = tables(tmp_path, "year,sex,born\n2021,Total,5\n2022,Total,6\n2023,Total,8\n")
+    assert (len(table.rows), table.skipped) == (3, [])
 
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
@@ -167,3 +175,64 @@ def test_several_tables_in_one_grid(tmp_path):
     )
     assert (list(first.rows), second.name, meaning(second)) == ([2, 3], "Shops", shops)
     assert len(tables(tmp_path, "name,price,,shop,staff\na,1,,North,4\nb,2,,South,5\n")) == 1
+
+
+def workbook(folder, rows, merged=(), formats=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    for name, style in formats:
+        if isinstance(style, int):
+            book.active[name]._style = StyleArray([0, 0, 0, style, 0, 0, 0, 0, 0])
+        else:
+            book.active[name].number_format = style
+    book.save(folder / "t.xlsx")
+    return meaning(read(folder / "t.xlsx")[0])
+
+
+def test_merged_cells(tmp_path):
+    rows = [
+        ["order", "item", None, "total"],
+        [None, "name", "colour", None],
+        ["A1", "cup", "red", 30],
+        [None, "jug", "blue", None],
+        ["A2", "pot", "red", 5],
+    ]
+    assert workbook(tmp_path, rows, ["A1:A2", "B1:C1", "D1:D2", "A3:A4", "D3:D4"]) == {
+        "order": ["A1", "A1", "A2"],
+        "item name": ["cup", "jug", "pot"],
+        "item colour": ["red", "blue", "red"],
+        "total": [30, None, 5],
+    }
+
+
+def test_cell_formats(tmp_path):
+    rows = [["姓名", "入职", "转正", "paid", "worked"], ["a_x000D_b", 45322, 45323, 45323, 1.5]]
+    formats = [("B2", 31), ("C2", 57), ("D2", "mmm-yy"), ("E2", "[h]:mm")]
+    values = [cells[0] for cells in workbook(tmp_path, rows, formats=formats).values()]
+    assert values == ["a\rb", "2024-01-31", "2024-02", "2024-02", "36:00:00"]
+
+
+def test_a_web_page_saved_as_csv_is_refused(tmp_path):
+    with pytest.raises(InputError, match="web page"):
+        tables(tmp_path, "<!DOCTYPE html>\n<p>Sign in, please</p>\n")
+
+
+CELLS = ["", "", "name", "Ada", "1", "2", "3", "1,5", "2024", "Total", "合计", "Max", "# x", "---"]
+CELLS += ["Note: x", "〃", "kg", "2024-01-31", "Page 1", "9" * 400]
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.lists(st.sampled_from(CELLS), max_size=5), max_size=12))
+def test_any_grid_gives_whole_tables_and_accounts_for_its_rows(tmp_path_factory, rows):
+    text = "sep=;\n" + "\n".join(map(";".join, [["x", "y"], *rows]))
+    found = tables(tmp_path_factory.mktemp("grid"), text)
+    for table in found:
+        assert len(set(table.headers)) == len(table.columns)
+        assert {len(values) for values in meaning(table).values()} == {len(table.rows)}
+    if not any(None in table.rows for table in found):  # a table on its side has no row numbers
+        cited = {row for t in found for row in (*t.rows, *dict(t.skipped))}
+        unlisted = [n for n, row in enumerate(rows, 2) if any(row) and n not in cited]
+        assert len(unlisted) <= 3 * len(found)  # the rows of each header

@@ -22,6 +22,7 @@ _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 200
 _POOL_SIZE = 200_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?:\r\n?|\n)')  # Excel's own hint, which it hides
+_WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html)\b", re.IGNORECASE)
 _COLONS = re.compile("::")
 _ALIGNING = re.compile(r"(?<=\S) {2,}(?=\S)")
 _DECIMAL = re.compile(r"-?\d[\d. \u00a0]*(?:,\d+)?(?: ?[%€])?")
@@ -30,6 +31,8 @@ _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 def read_delimited(source: Source) -> list[Table]:
     text = _with_plain_separators(source.text())
+    if _WEB_PAGE.match(text):  # as a download gives when it wants a sign-in
+        raise InputError(f"{source}: this is a web page, not a table; download the data again")
     if hint := _SEPARATOR_LINE.match(text):
         separator, text = hint[1], text[hint.end() :]
     elif found := find_separator(text, certain=source.suffix in (".csv", ".tsv", ".tab")):

@@ -23,7 +23,7 @@ _SUFFIXES = {
     "json_text.read_json": ".json .jsonl .ndjson .jsonld .geojson",
     "xlsx.read_xlsx": ".xlsx .xlsm",
     "parquet.read_parquet": ".parquet .pq",
-    "rdf.read_rdf": ".ttl .trig .nt .nq",
+    "rdf.read_rdf": ".ttl .n3 .trig .nt .nq",
     "rdf.read_rdf_xml": ".rdf .rdfs .owl",
     "graphml.read_graphml": ".graphml",
 }
@@ -95,6 +95,8 @@ def _reader_name(source: Source) -> str | None:
         return "rdf.read_rdf"
     if source.suffix == ".csv" and start.startswith(b"PK\3\4"):  # a workbook, renamed
         return "xlsx.read_xlsx"
+    if source.suffix == ".txt" and re.match(rb'\s*(?:\[\s*)?\{\s*"', start):
+        return "json_text.read_json"
     return _READERS.get(source.suffix)
 
 
@@ -137,7 +139,7 @@ def _reason_to_skip(source: Source) -> str | None:
         return "empty"
     if is_memory(start):
         return "an askfacts memory"
-    if source.suffix in (".txt", ".dat") and not start.startswith(MAGIC):
+    if source.suffix in (".txt", ".dat") and _reader_name(source) == _READERS[".txt"]:
         if len(start) == _PEEK and b"\0" not in start:
             start = start.rpartition(b"\n")[0]  # so that no character is cut in half
         text = start.decode(detect_encoding(start) or "ascii", "replace")

@@ -157,7 +157,8 @@ def _read_header(rows: list[Row], numbers: list[int], top: int) -> tuple[list[st
     first = top
     while first > max(0, top - 2) and numbers[first - 1] + 1 == numbers[first]:
         above = rows[first - 1]
-        if _are_distinct(names) or len(filled_in(above)) < 2:
+        merged_down = text_of(above[0]) == names[0] != "" and above != rows[first]
+        if (_are_distinct(names) and not merged_down) or len(filled_in(above)) < 2:
             break
         names, first = _stacked(above, names), first - 1
     if first < top:
@@ -168,6 +169,8 @@ def _read_header(rows: list[Row], numbers: list[int], top: int) -> tuple[list[st
     second = rows[top + 1]
     differs, matches = type_votes(second, body)
     filled = filled_in(second)
+    if _interlock(names, second) and all(text_of(row[0]) for row in body):
+        return _stacked(names, second), top, top + 2
     if all(text_of(second[index]) == "-" for index in filled):  # a row of units, with none to give
         return names, top, top + 2
     filled = [index for index in filled if text_of(second[index]) != "-"]
@@ -180,6 +183,15 @@ def _read_header(rows: list[Row], numbers: list[int], top: int) -> tuple[list[st
     if differs > 1 and (not _are_distinct(names) or len(names) < len(second)):
         return _stacked(names, second), top, top + 2
     return names, top, top + 1
+
+
+def _interlock(names: list[str], second: Row) -> bool:
+    """Whether words fill a header's blanks, while its first cell reaches down both rows."""
+    blanks = {index for index, name in enumerate(names) if not name}
+    filled = filled_in(second)
+    worded = all(shape_of(second[index]) == "text" for index in filled)
+    tall = names[0] != "" and text_of(second[0]) in ("", names[0])
+    return tall and worded and bool(blanks) and blanks <= set(filled)
 
 
 def _are_distinct(names: list[str]) -> bool:

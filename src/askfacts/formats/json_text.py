@@ -25,7 +25,7 @@ def read_json(source: Source) -> Sequence[Content]:
     if not first:
         raise InputError(f"{source}: the file is empty; add records, or leave it out")
     several = len(first) > 1 or source.suffix in (".jsonl", ".ndjson")
-    if source.suffix == ".jsonld" or _is_linked_data(first[0]):
+    if _is_linked_data(first[0]):
         from askfacts.formats.rdf import read_json_ld
 
         return read_json_ld(source, [*first, *values] if several else first[0])
@@ -63,7 +63,8 @@ def _is_linked_data(value: Any) -> bool:
     first = value[0] if isinstance(value, list) and value else value
     if not isinstance(first, dict):
         return False
-    expanded = "@id" in first and all(key.startswith("@") or ":" in key for key in first)
+    marked = "@id" in first or any("://" in key for key in first)
+    expanded = marked and all(key.startswith("@") or ":" in key for key in first)
     return expanded or "@context" in first or "@graph" in first
 
 
@@ -132,6 +133,10 @@ class _Document:
         if columns := _as_columns(node):
             count = len(next(iter(columns.values())))
             self._flattener.add(name, columns, range(1, count + 1))
+        elif node.get("type") == "FeatureCollection" and "features" in node:
+            self.add(name, node["features"], depth + 1)
+        elif isinstance(node.get("schema"), dict) and "data" in node:  # a frame with its types
+            self.add(name, node["data"], depth + 1)
         elif _is_keyed(node):
             self._flattener.add_records(name, (keyed_record(*entry) for entry in node.items()))
         elif (parts := [key for key in node if _holds_records(node[key])]) and not any(
@@ -148,6 +153,19 @@ class _Document:
             self._flattener.add_records(name, [node])
 
 
+def _are_columns(node: dict[str, dict[str, Any]]) -> bool:
+    """Whether objects that share their keys are columns by row label, rather than records."""
+    classes = [
+        {float if type(value) is int else type(value) for value in entry.values()} - {type(None)}
+        for entry in node.values()
+    ]
+    if any(len(found) > 1 or found & {dict, list} for found in classes):
+        return False
+    labels = next(iter(node.values()))
+    named = all(map(_FIELD_NAME.fullmatch, node)) and all(label[:1].isupper() for label in labels)
+    return named or len(set().union(*classes)) > 1
+
+
 def _as_columns(node: dict[str, Any]) -> dict[str, list[Any]] | None:
     """The columns of a table saved the ways that data frames save them."""
     names, rows = node.get("columns"), node.get("data")
@@ -159,7 +177,11 @@ def _as_columns(node: dict[str, Any]) -> dict[str, list[Any]] | None:
     if len(entries) < 2 or not isinstance(entries[0], dict | list) or len(entries[0]) < 2:
         return None
     positions = [str(position) for position in range(len(entries[0]))]
-    if all(isinstance(entry, dict) and list(entry) == positions for entry in entries):
-        return {key: list(entry.values()) for key, entry in node.items()}
+    labels = list(entries[0])
+    alike = all(isinstance(entry, dict) and list(entry) == labels for entry in entries)
+    if alike and (labels == positions or _are_columns(node)):
+        columns = {key: list(entry.values()) for key, entry in node.items()}
+        index = "key" if "name" in columns or labels[0].isdecimal() else "name"
+        return columns if labels == positions else {index: labels, **columns}
     even = all(isinstance(e, list) and len(e) == len(positions) and _is_flat(e) for e in entries)
     return node if even and not _is_keyed(node) else None

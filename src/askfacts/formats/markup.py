@@ -4,7 +4,7 @@ import re
 from xml.parsers import expat
 
 from askfacts.facts import InputError
-from askfacts.formats.limits import MAX_DEPTH, too_deep
+from askfacts.formats.limits import MAX_CELL, MAX_DEPTH, too_deep, too_long
 from askfacts.formats.source import Source
 
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
@@ -26,10 +26,13 @@ class _Checker:
     def __init__(self, where: str) -> None:
         self._where = where
         self._depth = 0
+        self._characters = 0  # since the last tag
         self._entity_sizes: dict[str, int] = {}
         self._parser = expat.ParserCreate()
         self._parser.StartElementHandler = self._enter
         self._parser.EndElementHandler = self._leave
+        self._parser.buffer_text = True
+        self._parser.CharacterDataHandler = self._count
         self._parser.EntityDeclHandler = self._declare
 
     def check(self, text: str) -> None:
@@ -46,11 +49,18 @@ class _Checker:
 
     def _enter(self, *_: object) -> None:
         self._depth += 1
+        self._characters = 0
         if self._depth > MAX_DEPTH:
             raise too_deep(self._place())
 
     def _leave(self, _: str) -> None:
         self._depth -= 1
+        self._characters = 0
+
+    def _count(self, text: str) -> None:
+        self._characters += len(text)
+        if self._characters > MAX_CELL:
+            raise too_long(self._place())
 
     def _declare(self, name: str, _parameter: bool, value: str | None, *_: object) -> None:
         if value is None:

@@ -13,6 +13,7 @@ _ROLES = {
     "ID": "id", "LABEL": "label", "TYPE": "label", "START_ID": "from", "END_ID": "to",
     "IGNORE": "ignore",
 }  # fmt: skip
+_APOC = {"_id": "id", "_labels": "label", "_start": "from", "_end": "to", "_type": "label"}
 # name:type(group or cardinality)[]{options}
 _HEADER = re.compile(
     r"(?P<name>.*?):(?P<type>\w+)(?:\((?P<group>[^)]*)\))?(?P<list>\[\])?(?:\{.*\})?"
@@ -40,6 +41,8 @@ class Elements:
 
 def split_property_graph(table: Table) -> list[Table] | None:
     """The node or edge tables in a table with Neo4j or Gremlin headers."""
+    if _APOC.keys() <= set(table.headers):
+        return _split_apoc(table)
     if not any(header.startswith("~") or ":" in header for header in table.headers):
         return None
     elements = Elements(table.rows)
@@ -62,6 +65,27 @@ def split_property_graph(table: Table) -> list[Table] | None:
     if "id" not in elements.roles and not {"from", "to"} <= elements.roles.keys():
         return None
     tables = tables_by_label(table.name, elements)
+    for first in tables[:1]:
+        first.skipped += table.skipped
+    return tables
+
+
+def _split_apoc(table: Table) -> list[Table]:
+    """Neo4j's APOC export has nodes and edges in one file, each with the other's columns blank."""
+    columns = dict(zip(table.headers, table.columns, strict=True))
+    tables = []
+    for own in (("_id", "_labels"), ("_start", "_end", "_type")):
+        kept = [index for index, cell in enumerate(columns[own[0]]) if text_of(cell)]
+        elements = Elements([table.rows[index] for index in kept])
+        for header, column in columns.items():
+            cells = [column[index] for index in kept]
+            if header == "_labels":  # ":Person:Actor"
+                cells = [text_of(cell).replace(":", ";") for cell in cells]
+            if header in own:
+                elements.roles[_APOC[header]] = cells
+            elif header not in _APOC:
+                elements.properties[header] = cells
+        tables += tables_by_label(table.name, elements)
     for first in tables[:1]:
         first.skipped += table.skipped
     return tables
@@ -117,4 +141,5 @@ def _table(
             name: kind for name, kind in elements.types.items() if name in headers[len(fixed) :]
         },
         role="edges" if edges else "nodes",
+        decimal=".",
     )

@@ -1,7 +1,10 @@
 """RDF: Turtle, TriG, N-Triples, N-Quads, RDF/XML and JSON-LD. Named graphs are merged."""
 
+import io
 import json
 import re
+from collections import deque
+from contextlib import suppress
 from typing import Any
 
 import pyoxigraph as ox
@@ -61,8 +64,11 @@ def _localise_contexts(source: Source, node: Any, depth: int) -> None:
         raise too_deep(str(source))
     if isinstance(node, dict) and "@context" in node:
         contexts = node["@context"] if isinstance(node["@context"], list) else [node["@context"]]
-        for context in contexts:
-            if isinstance(context, str) and not _SCHEMA_ORG.fullmatch(context):
+        for stated in contexts:
+            context = stated.get("@import") if isinstance(stated, dict) else stated
+            if isinstance(context, str) and not (
+                context is stated and _SCHEMA_ORG.fullmatch(context)
+            ):
                 raise InputError(
                     f"{source}: its context is at {context[:200]!r}, which is never fetched; "
                     'put that context\'s content in "@context"'
@@ -70,6 +76,19 @@ def _localise_contexts(source: Source, node: Any, depth: int) -> None:
         node["@context"] = [_SCHEMA_ORG_CONTEXT if isinstance(c, str) else c for c in contexts]
     for child in node.values() if isinstance(node, dict) else node:
         _localise_contexts(source, child, depth + 1)
+
+
+class _LineByLine(io.BytesIO):
+    def read(self, size: int | None = -1) -> bytes:
+        return self.readline(size)
+
+
+def _failing_line(source: Source, text: str) -> int:
+    """The RDF/XML parser gives no position, so see how far it reads when fed single lines."""
+    stream = _LineByLine(text.encode())
+    with suppress(SyntaxError):
+        deque(ox.parse(stream, ox.RdfFormat.RDF_XML, base_iri=source.path.resolve().as_uri()), 0)
+    return stream.getvalue().count(b"\n", 0, max(0, stream.tell() - 1)) + 1
 
 
 def _parse(source: Source, text: str, syntax: ox.RdfFormat) -> Graph:
@@ -104,6 +123,8 @@ def _parse(source: Source, text: str, syntax: ox.RdfFormat) -> Graph:
         # JSON-LD was parsed from a rewritten copy, whose positions are not the file's.
         placed = error.lineno and syntax != ox.RdfFormat.JSON_LD
         place = f" line {error.lineno}, column {error.offset}" if placed else ""
+        if not placed and syntax == ox.RdfFormat.RDF_XML:
+            place = f" line {_failing_line(source, text)}"
         cause = " ".join(re.sub(r"^Parser error [^:]*: ", "", error.msg).split())[:200]
         raise InputError(f"{source}{place}: {cause}; correct the {syntax.name} there") from None
     except MemoryError:  # how the parser reports a token that outgrows its buffer

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -34,6 +34,9 @@ def scalar(value: Any) -> Scalar | None:
         return value.replace(tzinfo=None).isoformat(timespec="seconds").removesuffix("T00:00:00")
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, timedelta) and value >= timedelta():
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if isinstance(value, Decimal):
         return scalar(float(value))
     if hasattr(value, "dtype") and not value.shape:  # a NumPy scalar

@@ -10,13 +10,14 @@ from itertools import islice
 from pathlib import Path
 
 from askfacts.facts import InputError
-from askfacts.formats.limits import check_expanded
+from askfacts.formats.limits import check_expanded, too_long
 
 # Unrestricted, the detector takes a short Windows-1252 file for one of its many cousins.
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]  # every separator has a zero byte
 _ENCODINGS = ["gb18030", "cp950", "cp1252"]
 _OUTSIDE_A_LATIN_WORD = re.compile(rb"(?<![A-Za-z])[\x80-\xff]")
 _GZIP_MAGIC = b"\x1f\x8b"
+_ENDS_A_VALUE = re.compile(rb'[\n\r\t,;|"<]')
 _DOS_END = "\x1a"
 _CHUNK = 2**22
 
@@ -65,6 +66,7 @@ class Source:
 
     def text(self, declared: str | None = None) -> str:
         """The decoded content. `declared` is the encoding that the file itself states."""
+        self._check_runs()
         data = self.bytes()
         encoding = self.encoding or declared or detect_encoding(data)
         if encoding is None:
@@ -80,6 +82,17 @@ class Source:
             raise InputError(
                 f"{self} line {line}: not {encoding} text; name its encoding with --encoding"
             ) from None
+
+    def _check_runs(self) -> None:
+        """Refuse a huge value before the file is loaded. Compressed files have their own limit."""
+        if self.gzipped:
+            return
+        line = 1
+        with self.path.open("rb") as file:
+            while len(chunk := file.read(2 * _CHUNK)) == 2 * _CHUNK:
+                if not _ENDS_A_VALUE.search(chunk):
+                    raise too_long(f"{self} line {line}")
+                line += chunk.count(b"\n")
 
 
 def detect_encoding(data: bytes) -> str | None:

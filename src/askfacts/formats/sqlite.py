@@ -46,6 +46,8 @@ def read_sqlite(source: Source) -> list[Table]:
     for table in tables:
         for column in table.columns:
             check_cells(f"{source} table {table.name}", column, table.rows)
+        if any("\ufffd" in c for column in table.columns for c in column if isinstance(c, str)):
+            table.skipped.append((None, "characters that cannot be decoded; try --encoding"))
     return tables
 
 

@@ -20,6 +20,7 @@ def find_totals(rows: list[Row], decimal: str | None) -> set[int]:
     figures = _Figures(rows, decimal)
     labelled = _labelled(rows)
     totals: set[int] = set()
+    categories = set()  # labels already seen on a row of data
     for previous, (index, column), following in zip(
         [-1, *labelled], labelled.items(), [*labelled, len(rows)][1:], strict=False
     ):
@@ -30,7 +31,8 @@ def find_totals(rows: list[Row], decimal: str | None) -> set[int]:
         if WORDS.pattern("subtotal").fullmatch(label):
             total = bool(own)
         elif WORDS.pattern("total").fullmatch(label):
-            last = wordless and index >= len(rows) - 2 and figures.may_be_total(own, index)
+            last = wordless and index >= max(1, len(rows) - 2) and label not in categories
+            last = last and figures.may_be_total(own, index)
             total = last or figures.matches(own, runs, totals, index) > 0
         else:  # "North total", or a title such as "Total Recall"
             sparser = len(filled_in(rows[index])) < len(filled_in(rows[index - 1]))
@@ -39,9 +41,11 @@ def find_totals(rows: list[Row], decimal: str | None) -> set[int]:
             total = figures.matches(own, runs, totals, index) >= max(1, needed, len(own) / 2)
         if total:
             totals.add(index)
+        else:
+            categories.add(label)
     if len(rows) > 3 and _is_bare_total(rows, figures, totals):
         totals.add(len(rows) - 1)
-    return totals | _statistics(rows, totals)
+    return totals | _statistics(rows, totals) if len(totals) < len(rows) else set()
 
 
 def _label(cell: Cell) -> str:

@@ -6,10 +6,14 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import datetime
+from itertools import islice
 from typing import Any
 
 import openpyxl
 from openpyxl.utils import range_boundaries
+from openpyxl.utils.datetime import from_excel
+from openpyxl.utils.escape import unescape
 
 from askfacts.facts import InputError
 from askfacts.formats.content import Cell, Table
@@ -23,6 +27,12 @@ from askfacts.formats.words import WORDS
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _UNSAVED_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _LAST_ROW = 2**20  # Excel's own limit
+_LAST_DAY = 2_958_466  # after 9999-12-31
+_HEADER_ROWS = 10
+# Built-in formats that a file gives by number alone (ECMA-376 §18.8.30). openpyxl lacks them.
+_ASIAN_DATE_FORMATS = {*range(27, 37), *range(50, 59)}
+_YEAR_AND_MONTH = 57
+_MONTH_FORMAT = re.compile(r"(?:\[[^\]]*\])*(?=.*y)(?=.*m)[^dh\[]*", re.IGNORECASE)
 
 
 def read_xlsx(source: Source) -> list[Table]:
@@ -94,9 +104,18 @@ def _read_sheet(
             grid[number] = row
             width = max(width, len(row))
             check_cell_count(where, width * len(grid))
+    # An order's total, merged down its lines, must count once.
+    summed = {
+        column
+        for row in islice(grid.values(), _HEADER_ROWS)
+        for column, cell in enumerate(row)
+        if isinstance(cell, str) and WORDS.pattern("summed").search(cell.lower())
+    }
     for column, top, bottom in _merged_down(xml):
         first = grid.get(top, [])
-        for number in range(top + 1, bottom + 1) if column < len(first) else ():
+        if column >= len(first) or (column in summed and isinstance(first[column], int | float)):
+            continue
+        for number in range(top + 1, bottom + 1):
             if (below := grid.get(number)) is None:
                 break
             below.extend([None] * (column + 1 - len(below)))
@@ -106,16 +125,23 @@ def _read_sheet(
 
 
 def _merged_down(xml: bytes) -> Iterator[tuple[int, int, int]]:
-    """(column index, first row, last row) of each cell that spans several rows."""
+    """(column index, first row, last row) of each merged cell."""
     for found in _MERGED.finditer(xml):
-        left, top, right, bottom = range_boundaries(found[1].decode())
-        if left == right:
-            yield left - 1, top, bottom
+        left, top, _, bottom = range_boundaries(found[1].decode())
+        yield left - 1, top, bottom
 
 
 def _shown(cell: Any) -> Cell:
     """The value, or its text where the cell's format changes what the user sees it to be."""
     value = cell.value
+    if isinstance(value, str):  # Excel escapes control characters, as in _x000D_
+        return str(unescape(value)) if "_x00" in value else value
+    builtin = cell.style_array.numFmtId
+    if builtin in _ASIAN_DATE_FORMATS and type(value) in (int, float) and 0 <= value < _LAST_DAY:
+        value = from_excel(value, cell.parent.parent.epoch)
+    if isinstance(value, datetime) and value.day == 1:
+        monthly = builtin == _YEAR_AND_MONTH or _MONTH_FORMAT.fullmatch(cell.number_format)
+        return f"{value.year:04}-{value.month:02}" if monthly else scalar(value)
     if type(value) not in (int, float):
         return scalar(value)
     if isinstance(value, float):

@@ -13,7 +13,12 @@ from askfacts.facts import InputError, Value, ValueType
 from askfacts.formats.content import Cell
 from askfacts.formats.headers import unpadded
 from askfacts.formats.words import plain_header
-from askfacts.ingest.cells.dates import read_dates, read_numeric_date, read_numeric_months
+from askfacts.ingest.cells.dates import (
+    is_unix_day,
+    read_dates,
+    read_numeric_date,
+    read_numeric_months,
+)
 from askfacts.ingest.cells.lists import split_lists
 from askfacts.ingest.cells.numbers import (
     header_unit,
@@ -113,6 +118,8 @@ class _Column:
         if self._header_is("date_header") or self._header_is("month_header") or bool in classes:
             return {}
         distinct = set(cells) - {None, ""}
+        if not self.declared and _are_unix_days(distinct):
+            return {}
         numbers: dict[Any, Any] = {}
         if str not in classes:
             if not any(isinstance(cell, int) and abs(cell) >= 10**18 for cell in distinct):
@@ -169,10 +176,10 @@ class _Column:
         return _Reading(ValueType.BOOLEAN, flags | digits)
 
     def _read_dates(self, texts: Collection[str]) -> _Reading:
-        numeric = {text for text in texts if text.replace(".", "", 1).isdecimal()}
+        numeric = {text for text in texts if text.removeprefix("-").replace(".", "", 1).isdecimal()}
         spelled = [text for text in texts if text not in numeric]
         values, doubtful = read_dates(spelled, self.date_order, self._header_is("past_header"))
-        dated = self.declared or self._header_is("date_header")
+        dated = self.declared or self._header_is("date_header") or _are_unix_days(numeric)
         if dated or values:
             days = (text for text in numeric if dated or len(text) == 8)
             values.update((text, iso) for text in days if (iso := read_numeric_date(text)))
@@ -206,6 +213,10 @@ class _Column:
                 'group thousands; set decimal = "." or "," for this column in a mapping (--mapping)'
             )
         return _Reading(ValueType.NUMBER, values, unit or header_unit(self.header), undecided)
+
+
+def _are_unix_days(cells: Collection[object]) -> bool:
+    return len(cells) > 2 and all(map(is_unix_day, cells))  # one round amount may be chance
 
 
 def _as_text(cell: Cell) -> str | None:

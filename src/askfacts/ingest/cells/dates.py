@@ -20,6 +20,7 @@ _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})")
 _YEAR_MONTH = re.compile(r"(?P<year>[12]\d{3})(?:-(?=\d\d)|/)(?P<month>\d{1,2})")
 _MONTH_YEAR = re.compile(r"(?P<month>\d{1,2})[/-](?P<year>(?:19|20)\d\d)")
 _SEASON = re.compile(r"\d\d(\d\d)[-/](\d\d)")
+_UNIX_DAY = re.compile(r"-?[0-9]{8,13}")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _UNIX_EPOCH = datetime(1970, 1, 1)
 
@@ -72,11 +73,18 @@ def read_numeric_date(text: str) -> str | None:
         return _iso(text[:4], text[4:6], text[6:])
     if re.fullmatch(r"[1-6][0-9]{4}(?:\.[0-9]+)?", text):
         moment = _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text) * 86_400))
-    elif re.fullmatch(r"1[0-9]{9}(?:[0-9]{3})?", text):  # seconds or milliseconds, to 2033
-        moment = _UNIX_EPOCH + timedelta(seconds=int(text[:10]))
+    elif is_unix_day(text) or re.fullmatch(r"1[0-9]{12}", text):  # any time from 2001 to 2033
+        moment = _UNIX_EPOCH + timedelta(seconds=int(text) // 1000)
+    elif re.fullmatch(r"1[0-9]{9}", text):
+        moment = _UNIX_EPOCH + timedelta(seconds=int(text))
     else:
         return None
     return moment.isoformat().removesuffix("T00:00:00")
+
+
+def is_unix_day(cell: object) -> bool:
+    """Whether this is a midnight in milliseconds, as pandas writes a date to JSON."""
+    return bool(_UNIX_DAY.fullmatch(text := str(cell))) and int(text) % 86_400_000 == 0
 
 
 def read_numeric_months(texts: Collection[str]) -> dict[str, str]:
