@@ -3,7 +3,7 @@
     python benchmarks/links.py DATA [--misses development]
 
 DATA is a folder holding spider/databases/*.sqlite. The declared foreign keys are the truth.
-Databases are split by a digest of their name: rules are tuned on the development half only.
+A digest of their names holds out about a quarter of the databases, on which no rule is tuned.
 """
 
 import argparse
@@ -22,12 +22,12 @@ from askfacts.ingest.tables import understand
 
 Column = tuple[str, str]  # (table, header), in lower case
 Links = dict[Column, set[str]]  # the tables that each column refers to
-HALVES = ("development", "held-out")
+SPLITS = ("development", "held-out")
 
 
-def half_of(name: str) -> str:
+def split_of(name: str) -> str:
     """Variants of one database (college_1, college_2) fall on the same side."""
-    return HALVES[sha256(name.rstrip("_0123456789").encode()).digest()[0] % 2]
+    return SPLITS[sha256(name.rstrip("_0123456789").encode()).digest()[0] % 4 == 3]
 
 
 def export(database: Path, folder: Path) -> tuple[Links, set[Column]]:
@@ -96,17 +96,17 @@ def outcomes(database: Path) -> dict[Column, tuple[str, set[str]]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--misses", choices=HALVES, help="list the errors of one half")
+    parser.add_argument("--misses", choices=SPLITS, help="list the errors of one split")
     arguments = parser.parse_args()
-    tallies: dict[str, Counter[str]] = {name: Counter() for name in (*HALVES, "all")}
+    tallies: dict[str, Counter[str]] = {name: Counter() for name in (*SPLITS, "all")}
     for database in sorted((arguments.data / "spider" / "databases").glob("*.sqlite")):
-        half = half_of(database.stem)
-        for name in (half, "all"):
+        split = split_of(database.stem)
+        for name in (split, "all"):
             tallies[name]["databases"] += 1
         for (table, header), (outcome, targets) in outcomes(database).items():
-            for name in (half, "all"):
+            for name in (split, "all"):
                 tallies[name][outcome] += 1
-            if outcome != "right" and half == arguments.misses:
+            if outcome != "right" and split == arguments.misses:
                 print(f"{outcome:10} {database.stem}: {table}.{header} → {', '.join(targets)}")
     for name, tally in tallies.items():
         right, wrong = tally["right"], tally["wrong"]

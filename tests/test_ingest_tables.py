@@ -28,6 +28,14 @@ def held(tmp_path):
         ("员工.csv", "工号,姓,名\n1,林,晓峰\n2,陈,雨桐", ["林晓峰", "陈雨桐"]),
         ("pages.csv", "id,views,slug\n1,9,oak-shelf\n2,7,pine-stool", ["oak-shelf", "pine-stool"]),
         ("hills.csv", "Rank,Summit,Height\n1,Tor,900\n2,Fell,800", ["Fell", "Tor"]),
+        ("shed.csv", "Shelf,Item\nTop,Saw\nTop,Axe\nLow,Oil", ["Axe", "Oil", "Saw"]),
+        ("sales.csv", "Sale ID,Customer Name,Total\n71,Ada,5\n72,Ben,9", ["71", "72"]),
+        ("census.csv", "name,year,heads\nUr,2020,5\nUr,2021,6\nOz,2021,9", ["census"] * 3),
+        (
+            "posts.json",
+            [{"id": n, "attributes": {"title": t}} for n, t in enumerate(["Go", "Hi"])],
+            ["Go", "Hi"],
+        ),
         ("cars.csv", "Make,Model,Price\nKo,Arc,9\nKo,Bolt,7\nLu,Cub,8", ["Arc", "Bolt", "Cub"]),
         (
             "stock.csv",
@@ -189,6 +197,22 @@ def test_numbers_that_hit_scattered_keys_are_a_link_under_any_header(held):
     assert held.links() == {"huts.kept": "owners"}
 
 
+def test_a_count_of_things_is_no_link_to_them(held):
+    held.add({
+        "rooms.csv": "id,name\n1,Hall\n2,Loft\n3,Study",
+        "houses.csv": "name,rooms,number_of_rooms\nAsh,2,2\nElm,3,3\nOak,1,1",
+    })  # fmt: skip
+    assert held.links() == {}
+
+
+def test_a_table_that_adds_fields_links_to_the_one_with_names(held):
+    held.add({
+        "accounts.csv": "custid,name\n1,Ada\n2,Ben",
+        "savings.csv": "custid,balance,rate\n1,200,2.5\n2,50,1.5",
+    })  # fmt: skip
+    assert held.links() == {"savings.custid": "accounts"}
+
+
 def test_a_key_that_no_row_has_is_kept_and_joins_no_kind(held):
     held.add({
         "teams.csv": "id,name\n1,Reds\n2,Blues",
@@ -236,6 +260,13 @@ def test_a_record_copied_into_its_owners_is_one_thing_unless_it_holds_amounts(he
     assert held.names("tags") == ["gift", "urgent"]
     assert held.relations["tags.orders"].count == 45
     assert held.total("lines.price") == 120
+
+
+def test_records_nested_in_their_own_kind_have_a_parent(held):
+    leaves = [{"name": "Bolt"}, {"name": "Nut"}]
+    held.add({"machines.json": [{"name": "Pump", "parts": [{"name": "Valve", "parts": leaves}]}]})
+    assert held.relations["parts.parts"].label == "parent"
+    assert held.pairs("parts.parts") == [("Bolt", "Valve"), ("Nut", "Valve")]
 
 
 NODES = "id,name,type\n1,Ada,Person\n2,Ben,Person\n3,Kiln,Company\n4,Moss,Company"

@@ -20,6 +20,7 @@ class _Profile:
         self.part = part
         self.table = table = part.table
         self.fields = frozenset(map(field_of, table.headers))
+        self.own_fields = self.fields - {field_of(c) for link in table.links for c in link.columns}
         self.topic = topic_of(table.name)
         # (id, name) heads lists of anything, and so says nothing of what this one lists.
         self.generic = table.headless or all(
@@ -74,6 +75,9 @@ def _same_kind(
         return False
     if one.table.role != "rows":
         return one.table.name == other.table.name
+    nested = one.part.source == other.part.source and one.table.links and other.table.links
+    if nested and one.topic == other.topic and one.own_fields == other.own_fields:
+        return True  # the levels of a tree
     common = len(one.fields & other.fields) / max(1, len(one.fields | other.fields))
     if common < 0.5:
         return False

@@ -9,6 +9,7 @@ from askfacts.facts import ValueType
 from askfacts.ingest.frames import Column, Frame, items_of, token
 from askfacts.ingest.naming import is_about
 from askfacts.ingest.words import WORDS, ends_with, mentions, noun_of, says, terms, topic_of
+from askfacts.text import singular, words_of
 
 # What a header can say about a target, from nothing to naming it outright.
 SILENT, HINTS, SHORTENS, ENDS_WITH, NAMES = range(5)
@@ -57,6 +58,8 @@ def weigh(frame: Frame, column: Column, target: Target, wary: bool) -> float:
         return 0
     if target.role != "unique" and target.tokens.isdisjoint(column.sample_tokens):
         return 0
+    if _counts(column):
+        return 0
     said = _header_evidence(frame, header, target)
     if said < (ENDS_WITH if wary or target.role == "unique" else SILENT):
         return 0
@@ -80,6 +83,14 @@ def weigh(frame: Frame, column: Column, target: Target, wary: bool) -> float:
     return (
         1 + 2 * said + 3 * share + 0.5 * rank + coverage + 0.1 * (len(target.frame) >= len(frame))
     )
+
+
+def _counts(column: Column) -> bool:
+    """One number under a plural, such as "orders" or "number of rooms", is how many there are."""
+    if not column.whole_numbers or ends_with(column.header, "id"):
+        return False
+    last = words_of(column.header).rpartition(" ")[2]
+    return singular(last) != last and not column.has_lists
 
 
 def _header_evidence(frame: Frame, header: str, target: Target) -> int:
@@ -126,6 +137,8 @@ def _header_evidence(frame: Frame, header: str, target: Target) -> int:
         return SILENT
     by_a_person = mentions(header, "role") and topic[-1:] and topic[-1] in WORDS.set("people")
     shares_a_stem = any(len(word) > 3 and whole.startswith(word) for word in noun)
+    if target.column.codes and target.frame is not frame and is_about(noun, table):
+        return HINTS
     an_end = says(" ".join(noun), "start") or says(" ".join(noun), "end")
     return (
         HINTS if by_a_person or an_end or (shares_a_stem and target.frame is not frame) else SILENT
@@ -157,8 +170,8 @@ def _extends(frame: Frame, column: Column, target: Target, said: int, numeric: b
         return True
     if is_about(noun, frame.name):
         return False
-    # Of two tables about the same things, the fuller one is the list of them.
-    sizes = [(len(f), len(f.columns), f.name) for f in (frame, target.frame)]
+    # Of two tables about the same things, the one with names, or else the fuller, lists them.
+    sizes = [(bool(f.names), len(f), len(f.columns), f.name) for f in (frame, target.frame)]
     return sizes[0] < sizes[1]
 
 

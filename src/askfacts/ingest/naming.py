@@ -68,7 +68,10 @@ def _key_rank(frame: Frame, header: str, others: Collection[tuple[str, ...]]) ->
     first = header == next(iter(frame.columns))
     marked = _is_marked(header)
     own = "".join(noun) == "".join(topic_of(frame.name))
-    if noun in others and not own:
+    topic = set(topic_of(frame.name))
+    # "empID" in "employee shifts" is about the employees, if they have a table.
+    narrows = (o for o in others if set(o) < topic and is_about(noun, " ".join(o)))
+    if not own and (noun in others or next(narrows, None)):
         return 0
     # A table of nothing but other tables' keys has none of its own, however short it is.
     if noun and not own and len(frame.columns) > 1 and all(map(_is_marked, frame.columns)):
@@ -182,10 +185,13 @@ def _name_rank(frame: Frame, column: Column) -> int:
         return 6
     if terms(header)[:1] == ("name",) or says(header.rpartition(".")[2], "whole_name"):
         return 5  # name.common, name_en, profile.name
-    texts = [c for c in frame.columns.values() if c.wording and not c.codes]
-    leading = [c for c in texts if c.header not in frame.key and c.header not in frame.links][:1]
     if ends_with(header, "name") and not says(header, "alias"):
-        return 4 if leading == [column] else 0
+        texts = (c for c in frame.columns.values() if c.wording and not c.codes)
+        leading = next((c for c in texts if c.header not in (*frame.key, *frame.links)), None)
+        # The customer's name in a list of orders is not the order's.
+        other = frame.key and noun_of(frame.key[0]) not in ((), noun)
+        mentioned = says(" ".join(noun), "listed") and (other or _records_events(frame))
+        return 4 if leading is column and not mentioned else 0
     if ends_with(header, "description") and (len(noun) == 1 or is_about(noun[:-1], frame.name)):
         beside_key = list(frame.columns)[:2] == [*frame.key, header]
         catalogued = beside_key and mentions(frame.key[0], "code")
@@ -195,9 +201,19 @@ def _name_rank(frame: Frame, column: Column) -> int:
     if mentions(header, "attribute") or header in frame.key:
         return 0
     before = list(frame.columns.values())[: list(frame.columns).index(header)]
-    if frame.key and _records_events(frame) and not frame.headless:
+    numbered = len(frame.key) == 1 and says(frame.key[0], "ordinal")
+    if column.codes or (
+        frame.key and not numbered and _records_events(frame) and not frame.headless
+    ):
         return 0
-    return int(not column.codes and all(_may_precede_a_name(frame, c) for c in before))
+    others = [c for c in before if not _may_precede_a_name(frame, c)]
+    # Lists are often sorted by a category, which then comes first.
+    grouped = all(
+        c.wording and c.header not in frame.links and frame.uniqueness(c.header) < 0.8
+        for c in others
+    )
+    telling = says(header, "listed") or (len(frame) >= 8 and not says(header, "end"))
+    return int(not others or (grouped and telling and (numbered or not frame.key)))
 
 
 def _may_precede_a_name(frame: Frame, column: Column) -> bool:
@@ -244,6 +260,8 @@ def _names(frame: Frame, headers: tuple[str, ...], rank: int) -> bool:
         distinct = sum(len(set(texts[span])) for span in frame.spans) / len(frame)
     if len(frame.key) == 1:  # a thing that is stated in many rows has its name in each
         distinct /= frame.uniqueness(frame.key[0]) or 1
+    if not frame.key and distinct < 0.8 and any(says(h, "when") for h in frame.columns):
+        return False  # one thing's figures for several years
     if rank >= 6:
         return distinct > (0.6 if len(frame.key) != 1 else 0.1 if rank >= 8 else 0.4)
     return distinct >= 0.9 and not frame.columns[headers[0]].has_lists

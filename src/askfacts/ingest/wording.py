@@ -9,13 +9,22 @@ from itertools import pairwise, takewhile
 from askfacts.facts import Relation, Value, ValueType
 from askfacts.ingest.frames import Column, Frame, field_of
 from askfacts.ingest.naming import is_about
-from askfacts.ingest.words import WORDS, ends_with, link_label, mentions, noun_of, says, terms
+from askfacts.ingest.words import (
+    WORDS,
+    ends_with,
+    is_nested,
+    link_label,
+    mentions,
+    noun_of,
+    says,
+    terms,
+    unwrapped,
+)
 from askfacts.text import is_function_word, singular, words_of
 from askfacts.text.units import unit_spellings
 
 _MOST = 0.6  # of some values, for what they share to describe them all
 _VERSION = re.compile(r"v?\d+(?:\.\d+)*")
-_NESTED = re.compile(r"[^\s.]+(?:\.[^\s.]+)+")
 _PERSONAL_NAME = re.compile(r"(?:[A-Z]\S* ){1,3}[A-Z]\S+")
 _SHAPES = {
     "email": re.compile(r"\S+@\S+\.\w+"),
@@ -89,7 +98,7 @@ def _without_noise(label: str) -> str:
 
 def _noun_in(header: str) -> str:
     """What a header of names or keys says its rows are: "Peak", "productName", "Order No"."""
-    own = header.rpartition(".")[2] if _NESTED.fullmatch(header) else header
+    own = header.rpartition(".")[2] if is_nested(header) else header
     silent = ("description", "slug", "whole_name", "given_name", "family_name", "alias")
     if any(says(own, key) for key in silent) or mentions(own, "language"):
         return ""
@@ -134,7 +143,7 @@ def relation_of(frame: Frame, column: Column) -> Relation:
     synonyms = []
     if (header,) == frame.names and says(header, "description"):
         synonyms.append("name")
-    elif _NESTED.fullmatch(header) and says(header.rpartition(".")[2], "name"):
+    elif is_nested(header) and says(header.rpartition(".")[2], "name"):
         synonyms += [label.rpartition(" ")[0]] if " " in label else []  # customer.name
     elif label == "value" and "key" in frame.columns:  # an object whose keys are data
         synonyms.append(_member(frame))
@@ -148,10 +157,10 @@ def _header_label(column: Column) -> str:
     header = column.header
     if column.unit:
         header = re.sub(rf"[(\[（]{re.escape(column.unit)}[)\]）]", "", header).strip() or header
-    if _NESTED.fullmatch(header):
-        *outer, last = header.split(".")
-        outer = [part for part in outer if not says(part, "wrapper")]
-        header = " ".join([last, *outer] if outer == ["name"] else [*outer, last])
+    header = unwrapped(header)
+    outer, _, inner = header.partition(".")
+    if outer == "name" and inner:
+        header = f"{inner} {outer}"
     return spell_out(words_of(header), column.type) or column.header
 
 
@@ -203,6 +212,11 @@ def _link_label(frame: Frame, header: str) -> str:
         twins = [h for h in frame.columns if h in frame.links and frame.links[h].leads_to(other)]
         if len(twins) == 2:
             return f"{('from', 'to')[twins.index(header)]} {_member(other)}"
+    # Records nested in records of their own kind refer up to them, under the name of the list.
+    if frame.name in frame.links and header in (frame.name, other.name):
+        nested = any(part.table.links and not part.table.key for part in frame.parts)
+        if nested and frame.links[frame.name].leads_to(frame):
+            return "parent"
     same = field_of(header) in (field_of(headers[0]), field_of(other.name))
     shortens = not label.isascii() or is_about(terms(label), other.name)
     if (len(label) <= 1 and label.isascii()) or (same and shortens):

@@ -11,16 +11,31 @@ WORDS = Words(__package__)
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _PIECES = re.compile("[\u3400-\u9fff]+|[^\\W\\d\u3400-\u9fff]+|\\d+")
+_NESTED = re.compile(r"[^\s.]+(?:\.[^\s.]+)+")
 _ENDINGS = ("id", "name", "given_name", "family_name", "description", "table_noise")
 
 
 @lru_cache(maxsize=1 << 14)
 def terms(header: str) -> tuple[str, ...]:
     """A header's words, each in the singular: "Order_IDs" → order, id; "客户编号" → 客户, 编号."""
+    header = unwrapped(header)
     pieces = _PIECES.findall(
         normalise(words_of(header) if "(" not in header else plain_header(header))
     )
     return tuple(map(singular, chain.from_iterable(map(_part_ending, pieces))))
+
+
+def is_nested(header: str) -> bool:
+    """Whether a header is a path, like "address.city", and not just "Avg. price"."""
+    return _NESTED.fullmatch(header) is not None
+
+
+def unwrapped(header: str) -> str:
+    """A path without the fields that only wrap others: "attributes.title" → "title"."""
+    if not is_nested(header):
+        return header
+    *outer, last = header.split(".")
+    return ".".join([*(f for f in outer if singular(f.lower()) not in WORDS.set("wrapper")), last])
 
 
 def _part_ending(word: str) -> list[str]:
