@@ -26,7 +26,7 @@ PAST_A_LIMIT = {
     "deep.ttl": ("<urn:a> <urn:b> " + "<<( <urn:a> <urn:b> " * 100_000, "nested more than 64"),
     "long.csv": (f"a,b\n1,{LONG}\n", "line 2: a value is longer"),
     "long.json": (f'[{{"a": "{LONG}"}}]', "row 1: a value is longer"),
-    "long.nt": (f'<urn:a> <urn:b> "{LONG}" .', "a value is longer"),
+    "long.nt": (f'<urn:a> <urn:b> "{LONG}" .', "line 1: a value is longer"),
     "long.graphml": (f"<graphml>\n<a>{LONG}</a></graphml>", "line 2: a value is longer"),
     "huge.csv": (f"a,b\n1,{LONG * 60}\n", "line 2: a value is longer"),
     "wide.csv": ("a," * 10_000 + "\n" + "1\n" * 1000, "nearly all empty"),

@@ -78,6 +78,14 @@ def _localise_contexts(source: Source, node: Any, depth: int) -> None:
         _localise_contexts(source, child, depth + 1)
 
 
+def _long_line(source: Source, text: str) -> str | None:
+    found = re.search(rf"(?m)^.{{{MAX_CELL}}}", text)
+    if not found or source.suffix in (".json", ".jsonld"):  # parsed from a rewritten copy
+        return None
+    line = text.count("\n", 0, found.start()) + 1
+    return f"{source} line {line}"
+
+
 class _LineByLine(io.BytesIO):
     def read(self, size: int | None = -1) -> bytes:
         return self.readline(size)
@@ -112,7 +120,7 @@ def _parse(source: Source, text: str, syntax: ox.RdfFormat) -> Graph:
                 datatype = None if language else name_of(term.datatype)
                 end = Literal(term.value, None if datatype == _PLAIN else datatype, language)
                 if len(end.text) > MAX_CELL:
-                    raise too_long(f"{source}, at {quad.subject}")
+                    raise too_long(_long_line(source, text) or f"{source}, at {quad.subject}")
             elif isinstance(term, ox.Triple):
                 quoted += 1
                 continue
@@ -128,7 +136,7 @@ def _parse(source: Source, text: str, syntax: ox.RdfFormat) -> Graph:
         cause = " ".join(re.sub(r"^Parser error [^:]*: ", "", error.msg).split())[:200]
         raise InputError(f"{source}{place}: {cause}; correct the {syntax.name} there") from None
     except MemoryError:  # how the parser reports a token that outgrows its buffer
-        raise too_long(str(source)) from None
+        raise too_long(_long_line(source, text) or str(source)) from None
     if quoted:
         graph.skipped.append((None, f"{quoted} statements about quoted triples"))
     return graph

@@ -17,7 +17,7 @@ _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]  # every separator has a 
 _ENCODINGS = ["gb18030", "cp950", "cp1252"]
 _OUTSIDE_A_LATIN_WORD = re.compile(rb"(?<![A-Za-z])[\x80-\xff]")
 _GZIP_MAGIC = b"\x1f\x8b"
-_ENDS_A_VALUE = re.compile(rb'[\n\r\t,;|"<]')
+_ENDS_A_VALUE = re.compile(rb'[\n\r\t,;|"<\[{]')
 _DOS_END = "\x1a"
 _CHUNK = 2**22
 

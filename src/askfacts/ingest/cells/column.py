@@ -14,6 +14,7 @@ from askfacts.formats.content import Cell
 from askfacts.formats.headers import unpadded
 from askfacts.formats.words import plain_header
 from askfacts.ingest.cells.dates import (
+    is_recent_day,
     is_unix_day,
     read_dates,
     read_numeric_date,
@@ -118,7 +119,7 @@ class _Column:
         if self._header_is("date_header") or self._header_is("month_header") or bool in classes:
             return {}
         distinct = set(cells) - {None, ""}
-        if not self.declared and _are_unix_days(distinct):
+        if not self.declared and self._are_day_counts(distinct):
             return {}
         numbers: dict[Any, Any] = {}
         if str not in classes:
@@ -127,6 +128,11 @@ class _Column:
         elif len(classes) == 1 and not self._are_codes(distinct):
             numbers = read_plain_numbers(distinct, self.decimal)
         return {} if all(number in (0, 1) for number in numbers.values()) else numbers
+
+    def _are_day_counts(self, cells: Collection[object]) -> bool:
+        """Whether numbers are dates though no header says so. One or two may be chance."""
+        recent = self._header_is("event_header") and all(map(is_recent_day, cells))
+        return len(cells) > 2 and (recent or all(map(is_unix_day, cells)))
 
     def _are_codes(self, texts: Collection[str]) -> bool:
         """Version 1.10 is not 1.1."""
@@ -179,7 +185,7 @@ class _Column:
         numeric = {text for text in texts if text.removeprefix("-").replace(".", "", 1).isdecimal()}
         spelled = [text for text in texts if text not in numeric]
         values, doubtful = read_dates(spelled, self.date_order, self._header_is("past_header"))
-        dated = self.declared or self._header_is("date_header") or _are_unix_days(numeric)
+        dated = self.declared or self._header_is("date_header") or self._are_day_counts(numeric)
         if dated or values:
             days = (text for text in numeric if dated or len(text) == 8)
             values.update((text, iso) for text in days if (iso := read_numeric_date(text)))
@@ -213,10 +219,6 @@ class _Column:
                 'group thousands; set decimal = "." or "," for this column in a mapping (--mapping)'
             )
         return _Reading(ValueType.NUMBER, values, unit or header_unit(self.header), undecided)
-
-
-def _are_unix_days(cells: Collection[object]) -> bool:
-    return len(cells) > 2 and all(map(is_unix_day, cells))  # one round amount may be chance
 
 
 def _as_text(cell: Cell) -> str | None:

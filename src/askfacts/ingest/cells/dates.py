@@ -82,6 +82,11 @@ def read_numeric_date(text: str) -> str | None:
     return moment.isoformat().removesuffix("T00:00:00")
 
 
+def is_recent_day(cell: object) -> bool:
+    """Whether this may be a spreadsheet's count of days for a date from 2009 to 2036."""
+    return re.fullmatch(r"4[0-9]{4}", str(cell)) is not None
+
+
 def is_unix_day(cell: object) -> bool:
     """Whether this is a midnight in milliseconds, as pandas writes a date to JSON."""
     return bool(_UNIX_DAY.fullmatch(text := str(cell))) and int(text) % 86_400_000 == 0
