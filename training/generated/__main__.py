@@ -6,7 +6,7 @@ import click
 
 from askfacts.facts import Schema
 from training import corpora
-from training.generated import phrasebook
+from training.generated import compose, phrasebook
 
 
 @click.command(help=__doc__)
@@ -19,8 +19,9 @@ def main(data: Path, cache: Path, names: tuple[str, ...]) -> None:
         store = corpora.load(origin, name, data, cache).store
         click.echo(f"# {name}")
         if phrasebook.exists(name):
-            sorts, faults = phrasebook.load(name, store)
-            click.echo("\n".join(faults))
+            faults = phrasebook.load(name, store)[1]
+            samples = [example.question for example in compose(name, store, 0.2)]
+            click.echo("\n".join(faults or samples[:3]))
         else:
             _outline(store.schema())
 
