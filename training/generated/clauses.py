@@ -4,6 +4,7 @@ import calendar
 from dataclasses import dataclass, replace
 
 from askfacts.facts import Period, ThingId, ValueType
+from askfacts.plans.algebra import All as Every
 from askfacts.plans.algebra import (
     Attribute,
     Between,
@@ -17,7 +18,6 @@ from askfacts.plans.algebra import (
     Things,
     Total,
 )
-from askfacts.plans.algebra import All as Every
 from askfacts.reader.conditions import value_of
 from training.generated.english import with_s
 from training.generated.phrasebook import Entry, Sort, is_chinese
@@ -27,8 +27,14 @@ THING, TEXT, NUMBER, DATE, BOOLEAN = ValueType
 _AMOUNTS = {
     ">": ("(more than|over|above|greater than) {x}|over {x}", "(超过|大于|高于|多于){x}"),
     "<": ("(less than|under|below|fewer than) {x}|under {x}", "(低于|小于|不到|少于|不足){x}"),
-    ">=": ("at least {x}|{x} or more|no less than {x}", "(至少|不低于|不少于){x}|{x}(及以上|或以上)"),
-    "<=": ("(at most|no more than|up to) {x}|{x} or less", "(不超过|最多|不高于){x}|{x}(以内|及以下)"),
+    ">=": (
+        "at least {x}|{x} or more|no less than {x}",
+        "(至少|不低于|不少于){x}|{x}(及以上|或以上)",
+    ),
+    "<=": (
+        "(at most|no more than|up to) {x}|{x} or less",
+        "(不超过|最多|不高于){x}|{x}(以内|及以下)",
+    ),
     "=": ("[exactly|just|only] {x}|{x}", "[正好|只有]{x}|{x}"),
 }
 _TIMES = {
@@ -95,6 +101,8 @@ class Clauses(Voice):
 
     def _unequal(self, sort: Sort, member: ThingId | None) -> Clause:
         clause = self._equal(sort, None)
+        if self.chinese and not clause.predicate.startswith("是") and "是" in clause.predicate:
+            return Clause(Not(clause.condition), clause.predicate.replace("是", "不是", 1))
         return Clause(Not(clause.condition), clause.predicate, negated=True)
 
     def _either(self, sort: Sort, member: ThingId | None) -> Clause:
@@ -143,9 +151,14 @@ class Clauses(Voice):
         if self.chance(0.1):
             template = "between {a} and {b}|from {a} to {b}", "[在]{a}[年](到|至){b}年(间|之间|)"
             filler = self.say(*template, a=year, b=year + 3)
-            return Clause(Between(measure, period, _years(year + 3, 1)), self.stated(entry, filler)[0])
+            return Clause(
+                Between(measure, period, _years(year + 3, 1)), self.stated(entry, filler)[0]
+            )
         if comparison == "=" and self.chance(0.15):
-            text, period = self.say("the {y}s", "{y}年代", y=year - year % 10), _years(year - year % 10, 10)
+            text, period = (
+                self.say("the {y}s", "{y}年代", y=year - year % 10),
+                _years(year - year % 10, 10),
+            )
         elif len(value) > 6 and (month := int(value[5:7])) < 12 and self.chance(0.25):
             name = calendar.month_name[month]
             text = self.say("{name} {y}", "{y}年{m}月", name=name, y=year, m=month)

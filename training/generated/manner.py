@@ -9,7 +9,8 @@ _OPENERS = (
     "|(I was wondering|I wonder|I'd like to know|I need to know|just curious|do you know)[,]"
     "|(hi|hey|hello|ok|so|sorry|quick question|one more thing|remind me|help me out)(,|:|!)"
     "|(I'm|we're) (writing|preparing|checking|working on|putting together) (a|the|my) "
-    "(report|quiz|summary|slide deck|list|article|budget)[ for (tomorrow|Monday|a friend|work)](.|,)"
+    "(report|quiz|summary|slide deck|list|article|budget)"
+    "[ for (tomorrow|Monday|a friend|work)](.|,)"
     "|(my (boss|colleague|friend|kid)|someone|a client) (asked|wants to know|is asking)[ me](:|,|.)"
     "|(I (forgot|can't remember|lost my notes)|not sure about this|before I forget)(,|.|:)"
     "|(according to|going by|based on|in|from) (the|this|my|our) (data|table|file|records|list),",

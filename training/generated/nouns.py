@@ -27,14 +27,16 @@ class Nouns(Clauses):
         count = self.random.choices(range(len(weights)), weights)[0]
         found = []
         for i in range(count):
-            if i == 0 and self.depth < 2 and self.chance(0.18):
+            if i == 0 and self.depth < 2 and self.chance(0.14):
                 found.append(self._nested(sort))
             else:
                 found.append(self.clause(sort, member, simple=i == 0 and self.chance(0.45)))
         self.random.shuffle(found)
         return found
 
-    def several(self, sort: Sort, clauses: list[Clause], plural: bool = True, first: str = "") -> str:
+    def several(
+        self, sort: Sort, clauses: list[Clause], plural: bool = True, first: str = ""
+    ) -> str:
         """The noun with every clause attached. `first` is an adjective that leads them."""
         noun, before, after, headed = self.member(sort, plural), [], [], False
         for clause in clauses:
@@ -45,7 +47,9 @@ class Nouns(Clauses):
             else:
                 after.append(self._relative(clause, sort, plural))
         if self.chinese:
-            joined = self.say("", "{a}(且|、|并且|的|而且){b}", a=after[0], b=after[-1]) if after else ""
+            joined = (
+                self.say("", "{a}(且|、|并且|的|而且){b}", a=after[0], b=after[-1]) if after else ""
+            )
             inner = {0: "", 1: "".join(after)}.get(len(after), "、".join([*after[1:-1], joined]))
             if first and (inner or before) and self.chance(0.5):
                 return f"{inner}{'的' * bool(inner)}{''.join(before)}{noun}(里|中){first}".replace(
@@ -72,7 +76,12 @@ class Nouns(Clauses):
         member = self.one_of(wanted.values if wanted else sort.members)
         ways = {self._named: 10.0, self._coded: 1.5}
         if self.depth < 2:
-            ways |= {self._owned: 2.5, self._described: 2.5, self._winner: 1.2, self._qualified: 0.4}
+            ways |= {
+                self._owned: 2.5,
+                self._described: 2.5,
+                self._winner: 1.2,
+                self._qualified: 0.4,
+            }
         return self.any_way(ways, sort, member)
 
     def extreme(self, sort: Sort, clauses: list[Clause], k: int = 1) -> Phrase:
@@ -87,7 +96,9 @@ class Nouns(Clauses):
         utmost = self.utmost(entry, high)
         if self.chinese:
             return Phrase(plan, self.several(sort, clauses, first=f"{utmost}的{count}"), k > 1)
-        return Phrase(plan, f"{count} {self.several(sort, clauses, k > 1)} with the {utmost}", k > 1)
+        return Phrase(
+            plan, f"{count} {self.several(sort, clauses, k > 1)} with the {utmost}", k > 1
+        )
 
     def utmost(self, entry: Entry, high: bool) -> str:
         if self.is_time(entry):
@@ -134,7 +145,7 @@ class Nouns(Clauses):
         entry = self.entry(sort, TEXT, many=False)
         value = str(self.value(entry, member))
         distinct = len({own[0] for own in entry.values.values()}) == len(entry.values) > 3
-        if not distinct or len(value) > 10 or value.istitle() and len(value) > 3:
+        if not distinct or len(value) > 10 or (value.istitle() and len(value) > 3):
             raise Unsayable
         return Phrase(Where(All(sort.kind), Compare(Attribute(entry.path), "=", value)), value)
 
@@ -142,7 +153,7 @@ class Nouns(Clauses):
         entry = self.one_of(
             e for s in self.sorts for e in s.entries if e.end is sort and e not in self.spoken
         )
-        if not entry.owner is entry.end or self.chance(0.6):
+        if entry.owner is not entry.end or self.chance(0.6):
             self.spoken |= {entry, entry.mirror}
         self.depth += 1
         noun, owner = self.noun(entry), self.subject(entry.owner, entry)

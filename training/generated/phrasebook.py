@@ -12,6 +12,7 @@ from askfacts.store.interface import FactReader
 FOLDER = File(__file__).parent.parent / "phrasebooks"
 TAGS = ("noun", "verb", "back", "backnoun", "high", "low", "yes", "no", "ask", "unit", "use")
 MOST_MEMBERS = 300  # that are looked at, of one sort
+_VERBAL = re.compile(r"^(is|in) | (by|to|in|of|on|at|for|with|from)$")  # no noun: "written by"
 _HAN = re.compile("[一-鿿]")
 
 
@@ -105,7 +106,8 @@ def _entry(line: str, sort: Sort, store: FactReader) -> Entry:
         if tag in ("verb", "back", "ask") and any(p.count("{}") != 1 for p in words[tag]):
             raise InputError(f"each phrase of {tag!r} needs one {{}}")
     if len(path) == 1 and not path[0].inverse:
-        words["label"] = [store.schema().relations[path[0].relation].label]
+        label = store.schema().relations[path[0].relation].label.removeprefix("has ")
+        words["label"] = [] if _VERBAL.search(label) else [label]
     values = _values(sort.members, path, store)
     if not values:
         raise InputError(f"{steps.strip()} leads nowhere from this kind")
@@ -130,7 +132,9 @@ def _values(members: list[ThingId], path: Path, store: FactReader) -> dict[Thing
         for start, end in store.follow({n for ends in reached.values() for n in ends}, step):
             onward[start].append(end)
         reached = {
-            member: list(dict.fromkeys(end for node in nodes for end in onward[node]))[:MOST_MEMBERS]
+            member: list(dict.fromkeys(end for node in nodes for end in onward[node]))[
+                :MOST_MEMBERS
+            ]
             for member, nodes in reached.items()
         }
     return {member: nodes for member, nodes in reached.items() if nodes}

@@ -10,7 +10,6 @@ from askfacts.plans.algebra import (
     Exists,
     Follow,
     Group,
-    Plan,
     Summary,
     Tabulate,
     Things,
@@ -20,24 +19,29 @@ from askfacts.plans.algebra import (
 )
 from training.generated.clauses import BOOLEAN, DATE, NUMBER, TEXT, THING
 from training.generated.english import Verb, with_s
-from training.generated.nouns import Nouns, Phrase, meeting
+from training.generated.lookups import LIST, WHAT_IS, Asked, Lookups
+from training.generated.nouns import Phrase, meeting
 from training.generated.phrasebook import Entry, Sort
 from training.generated.voice import Unsayable
 
-Asked = tuple[str, Plan]
 _TOTALS = {
     "sum": ("(total|total|combined|sum of [the]|overall)", "(总|总计|合计)"),
     "mean": ("(average|average|average|mean|avg)", "平均"),
     "max": ("(maximum|highest|max|largest)", "(最高|最大)"),
     "min": ("(minimum|lowest|min|smallest)", "(最低|最小)"),
 }
-_WHAT_IS = "(what is|what's|what's|what was|tell me|give me|show [me]|find|I need|)"
-_LIST = "(list|list [all] the|show [me] [all] [the]|name the|find|give me [all] the|what are the|all|||)"
 
 
-class Questions(Nouns):
+class Questions(Lookups):
     def question(self) -> Asked:
-        ways = {self._lookup: 30.0, self._list: 17, self._count: 10, self._count_links: 3}
+        ways = {self._lookup: 28.0, self._chain: 9, self._list: 17, self._count: 10}
+        ways |= {self._count_links: 3}
+            self._lookup: 28.0,
+            self._chain: 9,
+            self._list: 17,
+            self._count: 10,
+            self._count_links: 3,
+        }
         ways |= {self._distinct: 1.5, self._total: 5, self._best: 9, self._most: 3.5}
         ways |= {self._choose: 3.5, self._yes_no: 6, self._values: 4, self._table: 2.5}
         ways |= {self._per_group: 1.5, self._difference: 1, self._commonest: 1.2, self._else: 2}
@@ -46,91 +50,15 @@ class Questions(Nouns):
         weights = [len(sort.entries) for sort in self.sorts]
         return way(self.random.choices(self.sorts, weights)[0])
 
-    def _lookup(self, sort: Sort) -> Asked:
-        entry = self.entry(sort, THING, TEXT, NUMBER, DATE)
-        if entry.end is sort and self.chance(0.3):
-            self.spoken.clear()  # the boss of a boss
-        return self._value_of(self.subject(sort, entry), entry)
-
-    def _values(self, sort: Sort) -> Asked:
-        entry, group = self.entry(sort, THING, TEXT, NUMBER, DATE), self.group(sort, (0, 3, 1))
-        text = self.the(group.text) if self.chance(0.6) else group.text
-        return self._value_of(Phrase(group.plan, text, plural=True), entry)
-
-    def _value_of(self, subject: Phrase, entry: Entry) -> Asked:
-        ways = {self._by_noun: 4.0, self._by_verb: 4, self._by_idiom: 3, self._by_adjective: 1.5}
-        ways[self._by_mirror] = 3
-        return self.any_way(ways, subject, entry), reduce(Follow, entry.path, subject.plan)
-
-    def _by_noun(self, subject: Phrase, entry: Entry) -> str:
-        noun, plural = self.noun(entry), entry.many or subject.plural
-        person = bool(entry.end and entry.end.people)
-        lead = ("who are" if plural else "(who is|who's|who was)") if person else _WHAT_IS
-        lead = _LIST.replace("the", "") if plural and not person else lead
-        forms = [f"{lead} the {{n}} (of|of|of|for) {{x}}", "{n} (of|for) {x}"]
-        if len(subject.text.split()) < 5:
-            forms += [f"{lead} {{x}}'s {{n}}", "{x} {n}|{x} {n}|{n} {x}"]
-        if not person:
-            forms.append("(what|which) {n} (does {x} have|is {x} [in])")
-        ending = "(有哪些|都有什么|是哪些)" if plural else "(是什么|是哪个|是啥|是)"
-        ending = "(是谁|是哪位|叫什么|有谁)" if person else ending
-        ending = {NUMBER: "(是多少|有多少|多少)", DATE: "是(什么时候|哪天)"}.get(entry.type, ending)
-        chinese = f"{{x}}的{{n}}{ending}|{{x}}的{{n}}{ending}|[查一下|告诉我]{{x}}[的]{{n}}"
-        noun = with_s(noun) if plural else noun
-        return self.say("|".join(forms), chinese, n=noun, x=subject.text)
-
-    def _by_verb(self, subject: Phrase, entry: Entry) -> str:
-        verb = self.one_of(self.phrases(entry, "verb"))
-        wh = self._question_word(entry)
-        if self.chinese:
-            return subject.text + verb.replace("{}", wh)
-        front, _, back = verb.partition("{}")
-        if entry.type is NUMBER and back.strip() and not self.is_time(entry):
-            wh, back = f"how many {back.strip()}", ""
-        elif entry.type in (TEXT, THING) and front.endswith((" in ", " at ")) and self.chance(0.4):
-            wh, front = "where", front[:-3]
-        return f"{wh} {Verb.of(front + back).inverted(subject.text, subject.plural)}"
-
-    def _question_word(self, entry: Entry) -> str:
-        if self.is_time(entry):
-            year = entry.type is NUMBER
-            return self.say("when" + "|[in] (what|which) year" * year, "什么时候|何时" + "|哪一年|哪年" * year)
-        if entry.type is NUMBER:
-            return self.say("how much|what", "多少")
-        if entry.end and entry.end.people and self.chance(0.7):
-            return self.say("who", "谁|谁|哪些人|什么人")
-        if self.chance(0.3):
-            return self.say("what", "什么")
-        noun = self.member(entry.end) if entry.end else self.noun(entry)
-        if entry.many:
-            return self.say("(which|what) {n}", "(哪些|哪几个|什么){n}", n=with_s(noun))
-        return self.say("(which|what) {n}", "(哪个|哪一个|什么){n}", n=noun)
-
-    def _by_mirror(self, subject: Phrase, entry: Entry) -> str:
-        if entry.mirror is None:
-            raise Unsayable
-        verb = self.one_of(self.phrases(entry.mirror, "verb")).replace("{}", subject.text)
-        wh = self._question_word(entry)
-        if self.chinese:
-            return wh + verb
-        return f"{wh} {Verb.of(verb).finite(entry.many and ' ' in wh)}"
-
-    def _by_idiom(self, subject: Phrase, entry: Entry) -> str:
-        return self.one_of(self.phrases(entry, "ask")).replace("{}", subject.text)
-
-    def _by_adjective(self, subject: Phrase, entry: Entry) -> str:
-        if entry.type is not NUMBER or self.is_time(entry):
-            raise Unsayable
-        word = self.adjective(entry, True, 0)
-        return self.say("how {a} is {x}", "{x}[有]多{a}", a=word, x=subject.text)
-
     def _list(self, sort: Sort) -> Asked:
         clauses = self.clauses(sort, (0.03, 5, 4, 0.8))
         plan = meeting(sort, clauses)
         if not clauses or self.chance(0.45):
             text = self.several(sort, clauses)
-            chinese = "{x}(有哪些|都有哪些|是哪些|有什么)|(列出|找出|给我看看|查一下|有哪些|)[所有]{x}"
-            return self.say(_LIST + " {x}|(which|what) are the {x}|any {x}", chinese, x=text), plan
+            chinese = (
+                "{x}(有哪些|都有哪些|是哪些|有什么)|(列出|找出|给我看看|查一下|有哪些|)[所有]{x}"
+            )
+            return self.say(LIST + " {x}|(which|what) are the {x}|any {x}", chinese, x=text), plan
         *others, last = clauses
         plural = self.chance(0.8)
         if sort.people and not others and self.chance(0.5):
@@ -140,7 +68,9 @@ class Questions(Nouns):
             first = self.predicate(others.pop(), plural)
             joint = "but" if last.negated else "and"
             said = self.say(f"{{a}} {joint} {{b}}", "{a}(而且|并且|，且|又){b}", a=first, b=said)
-        chinese = "(哪些|有哪些|哪几个){x}{p}|{x}[里|中](哪些|有哪些){p}" if plural else "哪个{x}{p}"
+        chinese = (
+            "(哪些|有哪些|哪几个){x}{p}|{x}[里|中](哪些|有哪些){p}" if plural else "哪个{x}{p}"
+        )
         english = "(which|which|what" + "|which of (the|our)" * plural + ") {x} {p}"
         return self.say(english, chinese, x=self.several(sort, others, plural), p=said), plan
 
@@ -155,7 +85,9 @@ class Questions(Nouns):
             "how many {x} (are there|do we have|are there (in total|altogether)|are listed||)"
             "|[what is the|total] number of {x}|count [the|of] {x}"
         )
-        chinese = "{x}[一共|总共]有(多少|多少个|几个)|[一共]有(多少|几)个{x}|{x}的(数量|总数)[是多少]"
+        chinese = (
+            "{x}[一共|总共]有(多少|多少个|几个)|[一共]有(多少|几)个{x}|{x}的(数量|总数)[是多少]"
+        )
         return self.say(english, chinese, x=self.several(sort, clauses)), plan
 
     def _count_links(self, sort: Sort) -> Asked:
@@ -170,13 +102,16 @@ class Questions(Nouns):
             text = subject.text + verb.replace("{}", self.say("", "多少个|几个|多少"))
         else:
             front, _, nouns = verb.partition("{}")
-            text = f"how many {nouns} {Verb.of(front).inverted(subject.text, subject.plural)} {extra}"
+            text = (
+                f"how many {nouns} {Verb.of(front).inverted(subject.text, subject.plural)} {extra}"
+            )
         return text, Total("count", plan)
 
     def _distinct(self, sort: Sort) -> Asked:
         entry, group = self.entry(sort, TEXT, THING), self.group(sort, (2, 2))
         english = (
-            "how many [different|distinct] {n} (do [the] {x} (have|cover)|are there (among|for) {x})"
+            "how many [different|distinct] {n} "
+            "(do [the] {x} (have|cover)|are there (among|for) {x})"
             "|number of (different|distinct|unique) {n} (of|among|across) {x}"
         )
         chinese = "{x}[一共](有|涉及|分布在)(多少|几)(个|种)[不同的]{n}"
@@ -192,11 +127,13 @@ class Questions(Nouns):
         if function in ("sum", "mean") and self.chance(0.35):
             text = self._value_of(Phrase(group.plan, self.the(group.text), True), entry)[0]
             if function == "sum":
-                return self.say("{q} (in total|altogether|combined)", "加起来，{q}|{q}，总共", q=text), plan
+                return self.say(
+                    "{q} (in total|altogether|combined)", "加起来，{q}|{q}，总共", q=text
+                ), plan
             return self.say("{q} on average|on average {q}", "平均(来看|下来)，{q}", q=text), plan
         english, chinese = _TOTALS[function]
         template = (
-            f"{_WHAT_IS} [the] {english} {{n}} (of|of|for|across) [the|all] {{x}}"
+            f"{WHAT_IS} [the] {english} {{n}} (of|of|for|across) [the|all] {{x}}"
             + "|(add up|sum) the {n} of [all] {x}" * (function == "sum"),
             f"{{x}}的{chinese}{{n}}[是多少]|{{x}}的{{n}}{chinese}是多少",
         )
@@ -207,9 +144,15 @@ class Questions(Nouns):
         k = self.random.choice([2, 3, 3, 5, 10]) if self.chance(0.2) else 1
         if self.chance(0.5):
             best = self.extreme(sort, clauses, k)
-            lead = f"({_LIST}|top|the)" if k > 1 else "(what|which|who) (is|was) the|what's the|||the"
+            lead = (
+                f"({LIST}|top|the)" if k > 1 else "(what|which|who) (is|was) the|what's the|||the"
+            )
             lead = lead.replace("|who", "|who" * sort.people)
-            chinese = "{x}(是哪些|有哪些|)" if k > 1 else "{x}(是哪个|是哪一个|是什么|" + "是谁" * sort.people + ")"
+            chinese = (
+                "{x}(是哪些|有哪些|)"
+                if k > 1
+                else "{x}(是哪个|是哪一个|是什么|" + "是谁" * sort.people + ")"
+            )
             return self.say(f"({lead}) {{x}}", chinese, x=best.text), best.plan
         entry, high = self.entry(sort, NUMBER, DATE, many=False), self.chance(0.6) or k > 1
         plan = Top(meeting(sort, clauses), Attribute(entry.path), high, k)
@@ -217,12 +160,19 @@ class Questions(Nouns):
         if k > 1:
             template = "[the] top {k} {x} by {n}", "{n}[排名]前{k}[名]的{x}[有哪些]"
             return self.say(*template, k=self.numeral(k), x=nouns, n=self.noun(entry)), plan
-        said = self.any_way({self._is_utmost: 2, self._has_utmost: 2, self._does_utmost: 1}, entry, high)
+        said = self.any_way(
+            {self._is_utmost: 2, self._has_utmost: 2, self._does_utmost: 1}, entry, high
+        )
         if self.chance(0.08) and not self.chinese and "the " in said:
-            said, plan = said.replace("the ", "the second ", 1), Top(plan.source, plan.measure, high, 2, True)
+            said, plan = (
+                said.replace("the ", "the second ", 1),
+                Top(plan.source, plan.measure, high, 2, True),
+            )
         if sort.people and not clauses and self.chance(0.5):
             return self.say("who {p}", "谁{p}", p=said), plan
-        return self.say("(which|which|what) {x} {p}", "哪个{x}{p}|{x}(里|中)哪个{p}", x=nouns, p=said), plan
+        return self.say(
+            "(which|which|what) {x} {p}", "哪个{x}{p}|{x}(里|中)哪个{p}", x=nouns, p=said
+        ), plan
 
     def _is_utmost(self, entry: Entry, high: bool) -> str:
         return self.say("(is|is|was) [the] {a}", "最{a}", a=self.adjective(entry, high, 2))
@@ -232,7 +182,11 @@ class Questions(Nouns):
 
     def _does_utmost(self, entry: Entry, high: bool) -> str:
         if self.is_time(entry):
-            words = ("last|most recently", "最晚|最后|最近") if high else ("first|earliest", "最早|最先")
+            words = (
+                ("last|most recently", "最晚|最后|最近")
+                if high
+                else ("first|earliest", "最早|最先")
+            )
         else:
             words = ("the most", "最多") if high else ("the (least|fewest)", "最少")
         verb = self.one_of(self.phrases(entry, "verb")).replace("{}", self.say(*words))
@@ -265,7 +219,9 @@ class Questions(Nouns):
     def _commonest(self, sort: Sort) -> Asked:
         entry, group = self.entry(sort, TEXT, many=False), self.group(sort, (3, 1))
         english = "(which|what) {n} has the most {x}|[what is the] most common {n} (of|among) {x}"
-        text = self.say(english, "哪个{n}的{x}最多|{x}最常见的{n}是什么", n=self.noun(entry), x=group.text)
+        text = self.say(
+            english, "哪个{n}的{x}最多|{x}最常见的{n}是什么", n=self.noun(entry), x=group.text
+        )
         return text, Top(Group(group.plan, entry.path), Summary("count", over_group=True))
 
     def _pair(self, sort: Sort, entry: Entry) -> tuple[Things, dict[str, str]]:
@@ -288,11 +244,14 @@ class Questions(Nouns):
             said = self.one_of(self.phrases(entry, "verb")).replace("{}", self.say(*when))
         else:
             english, chinese = self.scale(high)
-            said = self.say(f"have [the|a] {english} {{n}}", f"[的]{{n}}更{chinese}", n=self.noun(entry))
+            said = self.say(
+                f"have [the|a] {english} {{n}}", f"[的]{{n}}更{chinese}", n=self.noun(entry)
+            )
         wh = ("who", "谁") if sort.people else ("which [one]", "哪个")
         if not self.chinese and self.chance(0.15):
             return Verb.of(said).inverted("{a} or {b}".format(**names)), Top(pair, measure, high)
-        english = f"{wh[0]} {{p}}(,|:|) {{a}} or {{b}}|({{a}} (or|vs) {{b}}|(of|between) {{a}} and {{b}}), {wh[0]} {{p}}"
+        asking = wh[0] + " {p}"
+        english = asking + "(,|:|) {a} or {b}|({a} (or|vs) {b}|(of|between) {a} and {b}), " + asking
         said = said if self.chinese else Verb.of(said).finite(False)
         text = self.say(english, f"{{a}}(和|跟|与){{b}}[，]{wh[1]}{{p}}", p=said, **names)
         return text, Top(pair, measure, high)
@@ -341,7 +300,9 @@ class Questions(Nouns):
         """ "What else did the author of Emma write?" """
         entry = self.entry(sort, THING, TEXT)
         member, measure = self.one_of(entry.values), Attribute(entry.path)
-        owner = self.say("the {n} of {x}|{x}'s {n}", "{x}的{n}", n=self.noun(entry), x=self.name(member, sort))
+        owner = self.say(
+            "the {n} of {x}|{x}'s {n}", "{x}的{n}", n=self.noun(entry), x=self.name(member, sort)
+        )
         nouns = self.member(sort, plural=True)
         wh = self.say("(what|which) [other] {n}|what else", "(哪些|什么)[其他|别的]{n}", n=nouns)
         if entry.mirror and self.phrases(entry.mirror, "verb") and self.chance(0.6):
@@ -370,7 +331,11 @@ class Questions(Nouns):
 
     def _when_last(self, sort: Sort) -> Asked:
         entry, high = self.entry(sort, DATE, many=False), self.chance(0.6)
-        words = ("(last|latest|most recent)", "(最近|最后)一次") if high else ("(first|earliest)", "(第一次|最早的)")
+        words = (
+            ("(last|latest|most recent)", "(最近|最后)一次")
+            if high
+            else ("(first|earliest)", "(第一次|最早的)")
+        )
         clauses = self.clauses(sort, (1, 4))
         nouns = self.several(sort, clauses, False, self.say(*words))
         if entry is not next(each for each in sort.entries if each.type is DATE):
@@ -401,7 +366,7 @@ class Questions(Nouns):
             measure, slots["n"] = Summary(function, figure.path, None, True), self.noun(figure)
             english, chinese = _TOTALS[function]
             template = (
-                f"{_WHAT_IS} {english} {{n}} of {{x}} (per|by|in each|for each) {{k}}",
+                f"{WHAT_IS} {english} {{n}} of {{x}} (per|by|in each|for each) {{k}}",
                 f"(每个|各){{k}}的{{x}}{chinese}{{n}}[是多少]",
             )
         plan = Tabulate(Group(group.plan, key.path), (Attribute(), measure))
@@ -412,6 +377,9 @@ class Questions(Nouns):
         high = self.chance(0.5)
         order = ("descending|highest first|from high to low", "从高到低|降序|从大到小")
         order = order if high else ("ascending|lowest first|", "从低到高|升序|从小到大")
-        template = "(sort|rank|order|list) [the] {x} by {n} {o}", "[把]{x}按{n}{o}(排序|排列|排一下)"
+        template = (
+            "(sort|rank|order|list) [the] {x} by {n} {o}",
+            "[把]{x}按{n}{o}(排序|排列|排一下)",
+        )
         text = self.say(*template, x=group.text, n=self.noun(entry), o=self.say(*order))
         return text, Top(group.plan, Attribute(entry.path), high, None)

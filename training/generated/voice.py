@@ -64,7 +64,9 @@ class Voice:
     def phrases(self, entry: Entry, tag: str) -> list[str]:
         return [each for each in entry.words[tag] if is_chinese(each) == self.chinese]
 
-    def entry(self, sort: Sort, *types: ValueType, tag: str = "", many: bool | None = None) -> Entry:
+    def entry(
+        self, sort: Sort, *types: ValueType, tag: str = "", many: bool | None = None
+    ) -> Entry:
         entry = self.one_of(
             each
             for each in sort.entries
@@ -72,6 +74,7 @@ class Voice:
             and (each.type in types or not types)
             and (self.phrases(each, tag) or not tag)
             and many in (None, each.many)
+            and (ValueType.TEXT in types or each.type is not ValueType.NUMBER or _is_amount(each))
         )
         self.spoken |= {entry, entry.mirror} - {None}
         return entry
@@ -100,8 +103,9 @@ class Voice:
         if len(name) > LONGEST_NAME or (sort and self.schema.kinds[sort.kind].mediator):
             raise Unsayable
         words = name.split()
-        if len(words) > 1 and self.chance(0.15):
-            name = self.random.choice([words[0], words[-1], " ".join(words[:2])])
+        if len(words) > 1 and words[0].isalpha() and words[-1].isalpha() and self.chance(0.15):
+            part = self.random.choice([words[0], words[-1], " ".join(words[:2])])
+            name = part if len(part) > 3 else name
         if sort and (name.isdigit() or self.chance(0.08)):
             noun = self.member(sort)
             if name.isdigit():
@@ -133,3 +137,9 @@ class Voice:
         """Whether naming what the entry leads to is enough to tell it from the others."""
         rivals = [e for e in entry.owner.entries if e.end is entry.end and e is not entry]
         return entry.end is not entry.owner and all(len(e.path) > len(entry.path) for e in rivals)
+
+
+def _is_amount(entry: Entry) -> bool:
+    """Whether a number is one that people compare and add, rather than a telephone number."""
+    measured = any(entry.words[tag] for tag in ("high", "low", "unit"))
+    return measured or all(len(str(v)) < 5 for values in entry.values.values() for v in values)
