@@ -36,12 +36,6 @@ class Questions(Lookups):
     def question(self) -> Asked:
         ways = {self._lookup: 28.0, self._chain: 9, self._list: 17, self._count: 10}
         ways |= {self._count_links: 3}
-            self._lookup: 28.0,
-            self._chain: 9,
-            self._list: 17,
-            self._count: 10,
-            self._count_links: 3,
-        }
         ways |= {self._distinct: 1.5, self._total: 5, self._best: 9, self._most: 3.5}
         ways |= {self._choose: 3.5, self._yes_no: 6, self._values: 4, self._table: 2.5}
         ways |= {self._per_group: 1.5, self._difference: 1, self._commonest: 1.2, self._else: 2}
