@@ -10,6 +10,7 @@ from askfacts.formats.headers import Row, filled_in, shape_of, text_of
 from askfacts.formats.words import WORDS
 
 _LABEL_COLUMNS = 3  # a total's label is in one of the first few
+_BATCH = 200  # rows searched at once for a label
 _LAST_ROWS = 10  # among which a grand total may stand
 _ROUNDING = 0.001  # the share by which a total may differ from the sum of rounded figures
 _AMOUNT = re.compile(r"([-−(]?)[^\d\s]{0,3} ?(-?)(\d[\d.,' \u00a0\u202f]*)[^\d]{0,4}")
@@ -33,12 +34,12 @@ def find_totals(rows: list[Row], decimal: str | None) -> set[int]:
         elif WORDS.pattern("total").fullmatch(label):
             last = wordless and index >= max(1, len(rows) - 2) and label not in categories
             last = last and figures.may_be_total(own, index)
-            total = last or figures.matches(own, runs, totals, index) > 0
+            total = last or figures.match(own, runs, totals, index, 1)
         else:  # "North total", or a title such as "Total Recall"
             sparser = len(filled_in(rows[index])) < len(filled_in(rows[index - 1]))
             runs = [run for run in runs if len(run) > 1 or (sparser and run.stop == index)]
             needed = 1 if sparser or wordless else len(own)
-            total = figures.matches(own, runs, totals, index) >= max(1, needed, len(own) / 2)
+            total = figures.match(own, runs, totals, index, max(1, needed, len(own) / 2))
         if total:
             totals.add(index)
         else:
@@ -57,11 +58,13 @@ def _labelled(rows: list[Row]) -> dict[int, int]:
     found: dict[int, int] = {}
     pattern = WORDS.pattern("total_word")
     for column in reversed(range(_LABEL_COLUMNS)):
-        cells = [row[column] if column < len(row) else None for row in rows]
-        # One search clears the usual column, which has no such word.
-        if pattern.search("\n".join(c for c in cells if isinstance(c, str)).lower()):
-            labels = {cell for cell in set(cells) if pattern.search(_label(cell))}
-            found.update((index, column) for index, cell in enumerate(cells) if cell in labels)
+        for start in range(0, len(rows), _BATCH):
+            batch = rows[start : start + _BATCH]
+            cells = [row[column] if column < len(row) else None for row in batch]
+            # One search clears the usual batch, which has no such word.
+            if pattern.search("\n".join(c for c in cells if isinstance(c, str)).lower()):
+                labels = {cell for cell in set(cells) if pattern.search(_label(cell))}
+                found.update((n, column) for n, cell in enumerate(cells, start) if cell in labels)
     return dict(sorted(found.items()))
 
 
@@ -72,7 +75,7 @@ def _is_bare_total(rows: list[Row], figures: "_Figures", totals: set[int]) -> bo
     if filled[0] <= filled_in(rows[last - 1])[0]:
         return False
     own = figures.of(last, after=-1)
-    return len(own) == len(filled) == figures.matches(own, [], totals, last)
+    return len(own) == len(filled) and figures.match(own, [], totals, last, len(own))
 
 
 def _statistics(rows: list[Row], totals: set[int]) -> set[int]:
@@ -102,13 +105,16 @@ class _Figures:
         amounts = enumerate(map(self._amount, self._rows[index]))
         return {c: amount for c, amount in amounts if c > after and amount is not None}
 
-    def matches(self, own: dict[int, float], runs: list[range], totals: set[int], at: int) -> int:
-        """How many of the figures at a row are the sum of one run of rows, or of all above it."""
-        return sum(
-            any(isclose(s, figure, rel_tol=_ROUNDING) for s in self._sums(column, runs, totals, at))
-            for column, figure in own.items()
-            if figure
-        )
+    def match(
+        self, own: dict[int, float], runs: list[range], totals: set[int], at: int, needed: float
+    ) -> bool:
+        """Whether enough of a row's figures are the sum of one run of rows, or of all above it."""
+        untried = [(column, figure) for column, figure in own.items() if figure]
+        while 0 < needed <= len(untried):  # each column tried must be read from top to bottom
+            column, figure = untried.pop()
+            sums = self._sums(column, runs, totals, at)
+            needed -= any(isclose(s, figure, rel_tol=_ROUNDING) for s in sums)
+        return needed <= 0
 
     def may_be_total(self, own: dict[int, float], at: int) -> bool:
         """Whether some figure is as large as any above it, as the total of more rows would be."""
@@ -129,8 +135,12 @@ class _Figures:
         return [(self._amount(row[column]) or 0) if column < len(row) else 0 for row in self._rows]
 
     def _amount(self, cell: Cell) -> float | None:
-        found = _AMOUNT.fullmatch(text := text_of(cell)) if cell is not None else None
-        if not found or len(text) > 64:
+        text = text_of(cell)
+        if len(text) > 64:
+            return None
+        if (text.replace(".", "", 1) if self._mark == "." else text).isdecimal() and text[0] != ".":
+            return float(text)
+        if not (found := _AMOUNT.fullmatch(text)):
             return None
         digits = re.sub(r"[^\d.,]", "", found[3])
         mark = "." if isinstance(cell, float) else self._mark
