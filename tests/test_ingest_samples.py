@@ -34,7 +34,7 @@ def test_northwind_has_its_eleven_links_and_two_mediators(load):
 @pytest.mark.parametrize("name", ["periodic-table", "periodic-table/PeriodicTableCSV.csv"])
 def test_the_elements_count_once(load, name):
     held = load(name)
-    (kind,) = held.kinds.values()
+    (kind,) = (kind for kind in held.kinds.values() if not kind.mediator)
     assert (kind.label.removesuffix("s"), kind.count) == ("element", 119)
     assert held.called("Fe") == ["Iron"]
 

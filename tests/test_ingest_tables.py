@@ -7,6 +7,7 @@ import pytest
 
 from askfacts.facts import ValueType
 from askfacts.index import keys_of
+from askfacts.ingest import export
 from askfacts.ingest.update import filing_keys
 from tests.ingesting import Held
 
@@ -306,3 +307,65 @@ def test_numbers_and_addresses_are_filed_under_the_key_that_questions_seek():
         )
         for text in (f"{word}@{other}.org", f"https://{word}/{other}", str(chance.getrandbits(20))):
             assert filing_keys(text) == keys_of(text)[:1]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "linked"),
+    [
+        ("manager_id", ["", 1, 1, 2, 2], True),
+        ("manager_id", [2, 1, 1, 2, 2], True),  # two heads who stand in for each other
+        ("next_id", [2, 3, 4, 5, 1], True),
+        ("manager_id", [3, 1, 2, 2, 4], False),  # the ids of staff, whose table is not here
+    ],
+)
+def test_a_hierarchy_does_not_go_in_circles(held, header, cells, linked):
+    rows = (f"{n},Shop {n},{cell}" for n, cell in enumerate(cells, 1))
+    held.add({"shops.csv": "\n".join([f"id,name,{header}", *rows])})
+    assert held.links() == ({f"shops.{header}": "shops"} if linked else {})
+
+
+def test_a_role_that_a_table_is_named_after_links_to_people(held):
+    held.add({
+        "people.csv": "name,age,city\nAda,50,Hull\nBen,41,Bath\nCleo,33,Ely\nDev,29,Rye",
+        "pen_friends.csv": "name,friend\nAda,Ben\nAda,Cleo\nBen,Dev\nCleo,Ada",
+    })  # fmt: skip
+    assert held.links() == {"pen_friends.name": "people", "pen_friends.friend": "people"}
+
+
+def test_lists_of_balances_link_to_the_table_with_names(held):
+    held.add({
+        "accounts.csv": "custid,name\n1,Ada\n2,Ben",
+        "checking.csv": "custid,balance\n1,7\n2,90",
+        "savings.csv": "custid,balance\n1,200\n2,50",
+    })  # fmt: skip
+    assert held.links() == {"cust.custid": "accounts"}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pupils.csv": "name,scores\nAda,5|5|2\nBen,5"},
+        {"pupils.json": [{"name": "Ada", "scores": [5, 5, 2]}, {"name": "Ben", "scores": [5]}]},
+    ],
+)
+def test_a_number_that_a_cell_lists_twice_counts_twice(held, files):
+    held.add(files)
+    assert held.total("pupils.scores") == 17
+    assert held.kinds["pupils[scores]"].mediator
+    items = [("2", "Ada"), ("5", "Ada"), ("5", "Ada"), ("5", "Ben")]
+    assert held.pairs("pupils[scores].row") == items
+    held.add({f"copy of {name}": content for name, content in files.items()})
+    assert held.total(held.labelled("scores").key) == 17
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "nt"])
+def test_a_table_links_to_an_export_as_it_would_to_its_sources(held, tmp_path, ending):
+    held.add({
+        "teams.csv": "id,name\n1,Reds\n2,Blues",
+        "grounds.csv": "name,seats\nAsh Park,900\nElm Road,400",
+    })  # fmt: skip
+    export(held.store, tmp_path / f"all.{ending}")
+    later = {"players.csv": "name,team_id,trains at\nAda,2,Ash Park\nBen,1,Elm Road"}
+    restored = Held(tmp_path).add_paths([tmp_path / f"all.{ending}"]).add(later)
+    assert restored.links() == {"players.team_id": "teams", "players.trains at": "grounds"}
+    assert restored.everything() == held.add(later).everything()

@@ -6,7 +6,7 @@ from math import comb, gcd
 from typing import Literal
 
 from askfacts.facts import ValueType
-from askfacts.ingest.frames import Column, Frame, items_of, token
+from askfacts.ingest.frames import Column, Entry, Frame, items_of, token
 from askfacts.ingest.naming import is_about
 from askfacts.ingest.words import WORDS, ends_with, mentions, noun_of, says, terms, topic_of
 from askfacts.text import singular, words_of
@@ -72,7 +72,7 @@ def weigh(frame: Frame, column: Column, target: Target, wary: bool) -> float:
         share = max(share, sum(token(v) in target.tokens for v in cells) / max(1, len(cells)) - 0.1)
     if share < (0.5 if said >= ENDS_WITH else 0.9 if numeric else 0.8):
         return 0
-    if own and _mostly_equal(column, target):
+    if own and (_mostly_equal(column, target) or _goes_in_circles(column, target)):
         return 0
     if identifies and not _extends(frame, column, target, said, numeric):
         return 0
@@ -156,6 +156,27 @@ def _mostly_equal(column: Column, target: Target) -> bool:
     return 2 * sum(mine == theirs for mine, theirs in pairs if mine is not None) > column.filled
 
 
+def _goes_in_circles(column: Column, target: Target) -> bool:
+    """Whether many rows would be their own ancestors, as shops would by their managers' ids.
+
+    Two rows may refer to each other, as spouses do, and a sequence may close into a ring.
+    """
+    if mentions(column.header, "sequence"):
+        return False
+    pairs = zip(target.column.values[:_ROWS_TRIED], column.values, strict=False)
+    above = {key: value for key, value in pairs if not isinstance(key, list)}
+    rows, circling = len(above), 0
+    while above:
+        key, entry = above.popitem()
+        path: list[Entry] = [key]
+        while entry is not None and not isinstance(entry, list) and entry in above:
+            path.append(entry)
+            entry = above.pop(entry)
+        length = len(path) - path.index(entry) if entry in path else 0
+        circling += length if length > 2 else 0
+    return circling > 0.1 * rows
+
+
 def _extends(frame: Frame, column: Column, target: Target, said: int, numeric: bool) -> bool:
     """Whether a table's own key or name refers to another table, to which it adds fields."""
     noun = noun_of(column.header)
@@ -164,12 +185,16 @@ def _extends(frame: Frame, column: Column, target: Target, said: int, numeric: b
         return smaller and target.share_of(column) == 1 and _chance(column, target) < 1e-4
     if said < ENDS_WITH and (len(column.sample) < 3 or target.role == "unique"):
         return False
+    # Where one key means other rows in each file, as in two lists of balances, it is borrowed.
+    for borrower, lender in ((frame, target.frame), (target.frame, frame)):
+        if lender.names and lender.shared_key and not (borrower.names or borrower.shared_key):
+            return borrower is frame
     if "".join(noun) == "".join(topic_of(frame.name)):
         return False
     if is_about(noun, target.frame.name) and said == NAMES:
         return True
     if is_about(noun, frame.name):
-        return False
+        return said == HINTS and mentions(column.header, "role")  # the leader in "team leaders"
     # Of two tables about the same things, the one with names, or else the fuller, lists them.
     sizes = [(bool(f.names), len(f), len(f.columns), f.name) for f in (frame, target.frame)]
     return sizes[0] < sizes[1]

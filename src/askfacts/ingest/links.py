@@ -13,9 +13,10 @@ from askfacts.ingest.words import ends_with, noun_of, says, topic_of
 _MOSTLY = 0.7  # of a column's distinct values
 
 
-def find_links(frames: Sequence[Frame], mapping: Mapping) -> None:
+def find_links(frames: Sequence[Frame], exported: Sequence[Frame], mapping: Mapping) -> None:
     """Fill in `links` for every frame. Keys and names must have been chosen."""
-    targets = [target for frame in frames for target in _targets(frame)]
+    known = (*frames, *exported)
+    targets = [target for frame in known for target in _targets(frame)]
     # A source that declares links has declared them all, as far as its own tables go.
     declaring = {p.source for f in frames for p in f.parts if p.table.links and p.table.key}
     scored = []
@@ -24,7 +25,7 @@ def find_links(frames: Sequence[Frame], mapping: Mapping) -> None:
         for header, column in frame.columns.items():
             settings = mapping.relation(frame.relation(header))
             if settings.link:
-                frame.links[header] = _given(frame, column, settings.link, frames)
+                frame.links[header] = _given(frame, column, settings.link, known)
             elif settings.link == "" or settings.type not in (None, ValueType.THING):
                 frame.links.pop(header, None)
             elif header not in frame.links and _may_refer(column):

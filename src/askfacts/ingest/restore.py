@@ -18,17 +18,19 @@ from askfacts.store import Statements
 
 def add_exports(world: World, graphs: Sequence[tuple[str, Graph]]) -> list[tuple[str, Graph]]:
     """Add the graphs that are exports. Return the others, and any lines added to an export."""
-    first_new = len(world.ids)
+    restored: set[ThingId] = set()
     rest = []
     for source, graph in graphs:
         if spelling := spelling_of(source, graph):
-            graph = _Restorer(world, source, graph, spelling).restore()
+            restorer = _Restorer(world, source, graph, spelling)
+            graph = restorer.restore()
+            restored.update(restorer.things.values())
         rest.append((source, graph))
     # Other triples may call an exported thing by its name, as they may a table's row.
-    namesakes = Counter(world.names[first_new:])
-    for thing, name in enumerate(world.names[first_new:], first_new):
-        if namesakes[name] == 1:
-            world.numbers.setdefault(name, thing)
+    namesakes = Counter(world.names[thing] for thing in restored)
+    for thing in restored:
+        if namesakes[world.names[thing]] == 1:
+            world.numbers.setdefault(world.names[thing], thing)
     return rest
 
 
@@ -52,7 +54,7 @@ class _Restorer:
         for triple in graph.triples:
             self._by_relation[triple.relation].append(triple)
         del self._by_relation[exported.FORMAT]
-        self._things: dict[str, ThingId] = {}  # by the file's spelling
+        self.things: dict[str, ThingId] = {}  # by the file's spelling
 
     def restore(self) -> Graph:
         self._add_kinds()
@@ -117,12 +119,12 @@ class _Restorer:
             world.thing(world.ids[self._thing(triple.subject)], "", (kind,))
 
     def _thing(self, spelled: str, name: str = "") -> ThingId:
-        if spelled not in self._things:
+        if spelled not in self.things:
             identity = self._spelling.read_id(spelled)
-            self._things[spelled] = self._world.thing(identity, name or identity)
+            self.things[spelled] = self._world.thing(identity, name or identity)
             if not name:  # added to the file since it was written
-                self._world.calls.append([(identity, self._things[spelled], True)])
-        return self._things[spelled]
+                self._world.calls.append([(identity, self.things[spelled], True)])
+        return self.things[spelled]
 
     def _statements(self, relation: Relation) -> Statements:
         stated = Statements(relation)

@@ -17,28 +17,42 @@ from askfacts.ingest.naming import (
     class_header,
     parts_agree,
 )
+from askfacts.ingest.number_lists import item_statements, repeats_numbers
 from askfacts.ingest.references import resolve
 from askfacts.ingest.wording import kind_words, relation_of, table_label
-from askfacts.ingest.words import ends_with, topic_of
+from askfacts.ingest.words import ends_with, noun_of, terms, topic_of
 from askfacts.ingest.world import World
 from askfacts.store import Statements
 
 
-def understand(parts: Sequence[Part], mapping: Mapping) -> list[Frame]:
-    """Group the tables into kinds, and settle each kind's key, names and links."""
+def understand(
+    parts: Sequence[Part], mapping: Mapping, exported: Sequence[Frame] = ()
+) -> list[Frame]:
+    """Group the tables into kinds, and settle each kind's key, names and links.
+
+    Links may also lead to the `exported` kinds.
+    """
     groups = group_tables(parts, mapping)
     frames = [make_frame(name, group, mapping) for name, group in groups.items()]
-    topics = {topic_of(frame.name) for frame in frames}
+    exported = [frame for frame in exported if frame.name not in groups]
+    topics = {topic_of(frame.name) for frame in (*frames, *exported) if not _named_by_key(frame)}
     for frame in frames:
         choose_key(frame, topics, mapping)
         choose_names(frame, mapping)
-    find_links(frames, mapping)
+    find_links(frames, exported, mapping)
     for frame in frames:
         if frame.links:
             choose_names(frame, mapping)
         if not frame.key and mapping.kind(frame.name).key is None and _names_identify(frame):
             frame.key = frame.names
     return frames
+
+
+def _named_by_key(frame: Frame) -> bool:
+    """Files that were only grouped under their first header have no sole claim to it."""
+    topic = topic_of(frame.name)
+    unsaid = all(set(topic).isdisjoint(terms(part.table.name)) for part in frame.parts)
+    return unsaid and topic == noun_of(next(iter(frame.columns), ""))
 
 
 def _names_identify(frame: Frame) -> bool:
@@ -176,6 +190,12 @@ def _statements(world: World, frame: Frame, linked: dict[str, list[Entry]]) -> I
             for subject in items_of(start):
                 _state(stated, int(subject), end, place, row)
         return iter([stated])
+    plain = {}
+    for header, column in frame.columns.items():
+        if header not in linked and repeats_numbers(column):
+            world.statements.append(item_statements(world, frame, column, places, rows))
+        else:
+            plain[header] = column
     return (
         _column_statements(
             relation_of(frame, column),
@@ -184,7 +204,7 @@ def _statements(world: World, frame: Frame, linked: dict[str, list[Entry]]) -> I
             places,
             rows,
         )
-        for header, column in frame.columns.items()
+        for header, column in plain.items()
     )
 
 

@@ -11,6 +11,7 @@ from askfacts.facts import InputError, Schema, ValueType
 from askfacts.formats.content import Content, Graph, Scalar, Triple
 from askfacts.index.keys import LONGEST_NAME, keys_of, name_words, whole_key
 from askfacts.ingest.edge_lists import as_edges, as_triples
+from askfacts.ingest.exported_kinds import ExportedKinds
 from askfacts.ingest.frames import ADDRESS, Frame, Part
 from askfacts.ingest.graphs import add_graphs, described
 from askfacts.ingest.grouping import carried_over
@@ -164,7 +165,9 @@ def _derive(
                 parts += [Part(name, table) for table in as_edges(content, mapping) or [content]]
     mapping = carried_over(mapping, parts)
     world = World(mapping)
-    frames = understand(parts, mapping)
+    exported = ExportedKinds(graphs if parts else (), mapping)
+    frames = understand(parts, mapping, exported.frames)
+    exported.lend(world, frames)
     if strict:
         _check_columns(mapping, frames)
     if frames and graphs:

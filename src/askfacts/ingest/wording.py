@@ -146,7 +146,7 @@ def relation_of(frame: Frame, column: Column) -> Relation:
     elif is_nested(header) and says(header.rpartition(".")[2], "name"):
         synonyms += [label.rpartition(" ")[0]] if " " in label else []  # customer.name
     elif label == "value" and "key" in frame.columns:  # an object whose keys are data
-        synonyms.append(_member(frame))
+        synonyms.append(member_label(frame))
     return Relation(
         key, header, label, column.type, 0, 0, 0,
         synonyms=tuple(synonyms), unit=column.unit, undecided=column.undecided,
@@ -196,7 +196,7 @@ def label_from_values(texts: Sequence[Value]) -> str | None:
     return next(filter(str.isalpha, common), None)
 
 
-def _member(frame: Frame) -> str:
+def member_label(frame: Frame) -> str:
     *first, last = kind_words(frame)[0].split()
     return " ".join([*first, singular(last)])
 
@@ -211,7 +211,7 @@ def _link_label(frame: Frame, header: str) -> str:
     if frame.headless:
         twins = [h for h in frame.columns if h in frame.links and frame.links[h].leads_to(other)]
         if len(twins) == 2:
-            return f"{('from', 'to')[twins.index(header)]} {_member(other)}"
+            return f"{('from', 'to')[twins.index(header)]} {member_label(other)}"
     # Records nested in records of their own kind refer up to them, under the name of the list.
     if frame.name in frame.links and header in (frame.name, other.name):
         nested = any(part.table.links and not part.table.key for part in frame.parts)
@@ -220,5 +220,5 @@ def _link_label(frame: Frame, header: str) -> str:
     same = field_of(header) in (field_of(headers[0]), field_of(other.name))
     shortens = not label.isascii() or is_about(terms(label), other.name)
     if (len(label) <= 1 and label.isascii()) or (same and shortens):
-        return _member(other)
+        return member_label(other)
     return label
