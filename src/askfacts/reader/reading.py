@@ -7,6 +7,7 @@ import numpy as np
 
 from askfacts.facts import Undecided
 from askfacts.plans import Executor, Plan, Result
+from askfacts.reader.clues import Clues
 from askfacts.reader.glossary import Meanings
 from askfacts.reader.judge import Candidate, answer_key, run_all, signs, weigh
 from askfacts.reader.model import Model, load_model
@@ -43,24 +44,34 @@ class Verdict:
 
 class Reader:
     def __init__(self, store: FactReader, encoder: Encoder, model: Model | None = None) -> None:
-        self._store, self._meanings, self._model = store, Meanings(encoder), model or load_model()
+        self._store, self.meanings, self._model = store, Meanings(encoder), model or load_model()
         self._proposer: Proposer | None = None
 
     def read(self, question: str, min_confidence: float | None = None) -> Verdict:
         """With a `min_confidence` of 0, the best reading is the answer whenever there is one."""
+        if reason := self.unreadable(question):
+            return Verdict("unknown", [], reason, Executor(self._store))
+        return self.read_clues(self.clues(question), min_confidence)
+
+    def clues(self, question: str) -> Clues:
+        return self._current_proposer().clues(question)
+
+    def read_clues(self, clues: Clues, min_confidence: float | None = None) -> Verdict:
+        """As `read`, for a caller that has looked at the clues first or knows better ones."""
         executor = Executor(self._store)
-        if reason := self._unreadable(question):
-            return Verdict("unknown", [], reason, executor)
-        if self._proposer is None or self._proposer.atlas.schema is not self._store.schema():
-            self._proposer = Proposer(self._store, self._meanings)
-        proposals = self._proposer.propose(self._proposer.clues(question), self._model)
+        proposals = self._current_proposer().propose(clues, self._model)
         least = MIN_CONFIDENCE if min_confidence is None else min_confidence
         try:
             return self._decide(proposals, executor, least)
         except Undecided as undecided:
             return Verdict("unknown", [], str(undecided), executor)
 
-    def _unreadable(self, question: str) -> str | None:
+    def _current_proposer(self) -> Proposer:
+        if self._proposer is None or self._proposer.atlas.schema is not self._store.schema():
+            self._proposer = Proposer(self._store, self.meanings)
+        return self._proposer
+
+    def unreadable(self, question: str) -> str | None:
         tokens = split(question)
         if not self._store.schema().relations:
             return "the memory holds no facts yet. Add a file first."
@@ -94,7 +105,7 @@ class Reader:
             # Each namesake gives one figure, but added together they would give another.
             best = Reading(choices[0].plan, choices[0].result, best.confidence)
         if reason := unrecorded(best.plan, best.result, proposals.clues.atlas):
-            return Verdict("unknown", [], reason, executor)
+            return Verdict("unknown", [best], reason, executor)
         return Verdict("answered", [best, *readings[1:]], None, executor)
 
     def _ranked(
