@@ -145,6 +145,8 @@ class Clauses(Voice):
         if not self.is_time(entry):
             raise Unsayable
         value = str(self.value(entry, member))
+        if not value[:4].isdigit():
+            raise Unsayable
         year, measure = int(value[:4]), Attribute(entry.path)
         text, period = self.say("{y}", "{y}年", y=year), _years(year, 1)
         comparison = self.random.choices(list(_TIMES), [5, 2, 2, 0.6])[0]
