@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields, is_dataclass
+from itertools import compress
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -29,13 +30,14 @@ def answer_of(verdict: Verdict, store: SqliteStore, evidence: int) -> Answer:
         return Answer("ambiguous", reason=verdict.reason, alternatives=choices)
     best = _worded(verdict.readings[0], store, {})
     facts, total = verdict.executor.evidence(verdict.readings[0].plan, evidence)
+    stated = as_stated(facts, store)
     return Answer(
         "answered",
         best.answers,
         best.confidence,
         best.reading,
-        cite(facts, store),
-        total,
+        cite(stated, store),
+        total - len(facts) + len(stated),
         best.columns,
         best.rows,
     )
@@ -61,9 +63,24 @@ def profiles_of(name: str, store: SqliteStore, limit: int | None) -> list[Profil
         facts = store.about(thing, limit)
         complete = limit is None or len(store.about(thing, limit + 1)) == len(facts)
         types = [kinds[kind].label for kind in things[thing].kinds]
-        cited = cite(list(dict.fromkeys(facts)), store)
+        cited = cite(as_stated(facts, store), store)
         profiles.append(Profile(things[thing].id, things[thing].name, types, cited, complete))
     return profiles
+
+
+def as_stated(facts: Sequence[Fact], store: SqliteStore) -> list[Fact]:
+    """Distinct facts, each entailed one replaced by a stated one that it follows from."""
+    relations = store.schema().relations
+
+    def ground(fact: Fact) -> Fact:
+        subject, key, end = fact
+        if not relations[key].entailed:
+            return fact
+        options = [Fact(subject, other, end) for other in (key, *relations[key].follows_from)]
+        options += [Fact(int(end), r, subject) for r in relations[key].follows_from_reversed]
+        return next(compress(options, store.origins(options)), fact)
+
+    return list(dict.fromkeys(map(ground, facts)))
 
 
 def cite(facts: Sequence[Fact], store: SqliteStore) -> list[Citation]:

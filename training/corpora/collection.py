@@ -9,7 +9,7 @@ from typing import Any
 
 from askfacts.facts import Step
 from askfacts.formats.content import Content
-from askfacts.ingest import add
+from askfacts.ingest import add, parse_mapping
 from askfacts.plans.algebra import Plan
 from askfacts.store import SqliteStore
 from askfacts.store.interface import FactReader
@@ -33,7 +33,8 @@ class Collection:
 def ingested(sources: Mapping[str, list[Content]], path: Path | None = None) -> FactReader:
     """A new store, in memory unless it has a path, filled as a user's would be."""
     store = SqliteStore(path, create=True)
-    add(store, sources)
+    # The plans that label the questions name the relations as they were written.
+    add(store, sources, parse_mapping("entail = false"))
     return store
 
 

@@ -103,6 +103,15 @@ def _print_kind(kind: Kind, schema: Schema) -> None:
     for relation in own:
         if relation.undecided:
             note("unsure", relation.undecided)
+        if relation.entailed:
+            note("implied", _entailed(relation, schema))
+
+
+def _entailed(relation: Relation, schema: Schema) -> str:
+    grounds = [schema.relations[key].label for key in relation.follows_from]
+    grounds += [f"{schema.relations[key].label} reversed" for key in relation.follows_from_reversed]
+    facts = counted(relation.entailed, "fact") if relation.stated else "every fact"
+    return f"{relation.label}: {facts}, from {first(grounds, 8)}"
 
 
 def _holds(relation: Relation, schema: Schema) -> str:

@@ -132,7 +132,7 @@ def _links(schema: Schema) -> list[str]:
     """Each link between the types it mostly joins, commonest first: "orders → ship via → …"."""
     links = []
     for relation in sorted(schema.relations.values(), key=lambda relation: -relation.count):
-        if relation.objects:
+        if relation.objects and relation.stated:
             start, end = (next(iter(kinds)) for kinds in (relation.subjects, relation.objects))
             parts = (schema.kinds[start], relation, schema.kinds[end])
             links.append(" → ".join(part.label for part in parts))

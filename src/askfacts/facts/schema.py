@@ -61,6 +61,14 @@ class Relation:
     description: str = ""
     unit: str | None = None
     undecided: str | None = None  # why its values cannot be trusted yet, and what settles it
+    undirected: bool = False  # its source says that its edges have no direction
+    entailed: int = 0  # of its facts, those that no source states; all, if ingest created it
+    follows_from: tuple[str, ...] = ()  # the relations that state what those follow from
+    follows_from_reversed: tuple[str, ...] = ()  # the same, with subject and object swapped
+
+    @property
+    def stated(self) -> int:
+        return self.count - self.entailed
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,7 @@ class Table:
     skipped: list[tuple[int | None, str]] = field(default_factory=list)  # (row, reason)
     # The decimal mark that the file as a whole shows: ".", ",", or "either" if in doubt.
     decimal: str | None = None
+    undirected: bool = False  # of edges
 
 
 class Literal(NamedTuple):

@@ -59,6 +59,8 @@ def _elements(source: Source, root: Element, tag: str) -> Elements:
         if None in elements.roles[role]:
             position = elements.roles[role].index(None) + 1
             raise InputError(f'{source}: {tag} number {position} has no "{attribute}"; give it one')
+    if tag == "edge":
+        elements.undirected = _undirected(root, found)
     classes: list[Cell] = [element.get("labels") or element.get("label") for element in found]
     if name := next((key for key in _CLASS_KEYS[tag] if key in elements.properties), ""):
         classes = elements.properties.pop(name)
@@ -67,3 +69,14 @@ def _elements(source: Source, root: Element, tag: str) -> Elements:
         c.replace(":", ";") if isinstance(c, str) and c.startswith(":") else c for c in classes
     ]
     return elements
+
+
+def _undirected(root: Element, edges: list[Element]) -> set[int]:
+    """An edge's own `directed` overrides its graph's default."""
+    graphs = root.iterfind(".//{*}graph[@edgedefault='undirected']")
+    by_default = {edge for graph in graphs for edge in graph.iterfind("{*}edge")}
+    return {
+        index
+        for index, edge in enumerate(edges)
+        if edge.get("directed", "false" if edge in by_default else "true") in ("false", "0")
+    }

@@ -30,6 +30,7 @@ class Elements:
     roles: dict[str, list[Cell]] = field(default_factory=dict)  # "id" or "from" and "to"; "label"
     properties: dict[str, list[Cell]] = field(default_factory=dict)
     types: dict[str, str] = field(default_factory=dict)
+    undirected: set[int] = field(default_factory=set)  # positions of edges
 
     def declare(self, name: str, stated: str) -> None:
         # A "string" is often a date, as these formats have no better type for one.
@@ -142,4 +143,5 @@ def _table(
         },
         role="edges" if edges else "nodes",
         decimal=".",
+        undirected=elements.undirected.issuperset(indexes),
     )

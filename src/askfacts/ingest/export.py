@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
-from askfacts.facts import InputError, Kind, Name, Relation, Step, Thing, ThingId, ValueType
+from askfacts.facts import Fact, InputError, Kind, Name, Relation, Step, Thing, ThingId, ValueType
 from askfacts.formats.content import Literal, Scalar
 from askfacts.formats.source import Source
 from askfacts.formats.sqlite import MAGIC
@@ -29,11 +29,11 @@ _HEADERS = ("subject", "relation", "object")
 _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".nt": "nt"}
 # The store counts these again from the facts.
 _COUNTED = {"count", "subject_count", "object_count", "subjects", "objects", "examples"}
-_COUNTED |= {"low", "high"}
+_COUNTED |= {"low", "high", "entailed", "follows_from", "follows_from_reversed"}
 
 
 def export(store: SqliteStore, path: Path | str, format: str | None = None) -> int:
-    """Write every fact to `path`, gzipped if it ends in .gz, and return how many there are.
+    """Write every stated fact to `path`, gzipped if it ends in .gz, and return their number.
 
     `format` is "csv", "jsonl" or "nt", and by default what the file's ending says.
     """
@@ -48,7 +48,7 @@ def export(store: SqliteStore, path: Path | str, format: str | None = None) -> i
             # Without a byte order mark, Excel takes UTF-8 for the local code page.
             with _replacing(path, "utf-8-sig" if format == "csv" else "utf-8") as file:
                 _WRITERS[format](file, _triples(store, Spelling(format)))
-            return sum(relation.count for relation in store.schema().relations.values())
+            return sum(relation.stated for relation in store.schema().relations.values())
     except OSError as error:
         raise InputError(
             f"cannot export to {path}: {error.strerror or error}; check the folder and the disk"
@@ -95,7 +95,8 @@ def _triples(store: SqliteStore, spelling: Spelling) -> _Triples:
     yield exported.EXPORT, exported.FORMAT, write(f"{spelling.format} {exported.VERSION}")
     for kind in schema.kinds.values():
         yield exported.EXPORT, exported.HAS_KIND, write(_description(kind))
-    for relation in schema.relations.values():
+    relations = [relation for relation in schema.relations.values() if relation.stated]
+    for relation in relations:
         yield exported.EXPORT, exported.HAS_RELATION, write(_description(relation))
 
     names: dict[ThingId | None, list[Name]] = defaultdict(list)
@@ -107,9 +108,11 @@ def _triples(store: SqliteStore, spelling: Spelling) -> _Triples:
         for about, text in _about(thing, names.pop(number, [])):
             yield ids[number], about, write(text)
 
-    for relation in schema.relations.values():
+    for relation in relations:
         key, linked = spelling.write_id(relation.key), relation.type is ValueType.THING
         for subject, end in store.follow(None, Step(relation.key)):
+            if relation.entailed and not store.origins([Fact(int(subject), relation.key, end)])[0]:
+                continue
             yield ids[subject], key, ids[end] if linked else write(end, relation.type)
 
 

@@ -17,7 +17,7 @@ _CHOICES = {
     "role": ROLES,
 }
 _LISTS = ("name", "key", "synonyms", "triples")
-_FLAGS = ("mediator", "ignore", "separate")
+_FLAGS = ("mediator", "ignore", "separate", "entail")
 
 Described = TypeVar("Described", Kind, Relation)
 Settings = TypeVar("Settings")
@@ -65,6 +65,7 @@ class Mapping:
     text: str = ""
     date_order: str | None = None
     decimal: str | None = None
+    entail: bool = True  # add the links that follow from a graph's stated ones
     kinds: dict[str, KindSettings] = field(default_factory=dict)
     relations: dict[str, RelationSettings] = field(default_factory=dict)
 
@@ -118,7 +119,7 @@ def parse_mapping(text: str, where: str = "the mapping") -> Mapping:
             )
             for key, entry in entries.items()
         }
-    allowed = ["date_order", "decimal", "kinds", "relations"]
+    allowed = ["date_order", "decimal", "entail", "kinds", "relations"]
     return Mapping(text, **_settings(document, allowed, where), **sections)
 
 

@@ -185,7 +185,8 @@ def _statements(world: World, frame: Frame, linked: dict[str, list[Entry]]) -> I
         relation = Relation(
             frame.name, frame.name, table_label(frame.name), ValueType.THING, 0, 0, 0
         )
-        stated = Statements(relation)
+        undirected = all(part.table.undirected for part in frame.parts)
+        stated = Statements(replace(relation, undirected=undirected))
         for start, end, place, row in zip(starts, ends, places, rows, strict=True):
             for subject in items_of(start):
                 _state(stated, int(subject), end, place, row)

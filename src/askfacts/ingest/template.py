@@ -20,6 +20,8 @@ def mapping_template(store: SqliteStore) -> str:
         schema, mapping = store.schema(), parse_mapping(store.mapping())
     defaults = {"date_order": mapping.date_order, "decimal": mapping.decimal}
     lines = [_PREFACE, *(f"{k} = {_toml(v)}" for k, v in defaults.items() if v)]
+    if not mapping.entail:
+        lines.append("entail = false")
     for key in {**schema.kinds, **mapping.kinds}:
         inferred = _of_kind(schema.kinds[key], schema) if key in schema.kinds else {}
         lines += _section("kinds", key, inferred, mapping.kind(key))

@@ -11,6 +11,7 @@ from askfacts.facts import InputError, Schema, ValueType
 from askfacts.formats.content import Content, Graph, Scalar, Triple
 from askfacts.index.keys import LONGEST_NAME, keys_of, name_words, whole_key
 from askfacts.ingest.edge_lists import as_edges, as_triples
+from askfacts.ingest.entailment import with_entailed
 from askfacts.ingest.exported_kinds import ExportedKinds
 from askfacts.ingest.frames import ADDRESS, Frame, Part
 from askfacts.ingest.graphs import add_graphs, described
@@ -133,11 +134,11 @@ def _update(
             mapping, unread = _derive(store, fresh, mapping, strict)
         skipped += unread
     schema = store.schema()
-    relations = schema.relations.values()
+    relations = [relation for relation in schema.relations.values() if relation.stated]
     return Summary(
         touched,
         store.totals(None, (), None).pairs,
-        sum(relation.count for relation in relations),
+        sum(relation.stated for relation in relations),
         {r.key: next(iter(r.objects)) for r in relations if r.type is ValueType.THING},
         tuple(skipped),
         {relation.key: relation.undecided for relation in relations if relation.undecided},
@@ -176,7 +177,7 @@ def _derive(
         link_to_graph(frames, world.described, mapping)
     add_frames(world, frames)
     add_graphs(world, add_exports(world, graphs), frames)
-    store.rebuild(world.derived(), filing_keys)
+    store.rebuild(with_entailed(world.derived(), mapping), filing_keys)
     return mapping, skipped
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import TypeAlias
 
-from askfacts.facts import Node, Step, ValueType
+from askfacts.facts import Fact, Node, Step, ValueType
 from askfacts.plans.links import Links
 from askfacts.plans.results import thing_ids
 
@@ -27,6 +27,8 @@ class _Search:
             relation = links.schema.relations.get(step.relation)
             if relation is None or relation.type is not ValueType.THING or relation.undecided:
                 continue
+            if not relation.stated:
+                continue
             edges = links.edges(self.frontier, ValueType.THING, step)
             for node in self.frontier:
                 for target in edges.get(node, ()):
@@ -40,6 +42,14 @@ class _Search:
             yield ()
         for hop in self.arrivals[node]:
             yield from ((*chain, hop) for chain in self.chains_to(hop[0]))
+
+
+def _is_stated(links: Links, hop: Hop) -> bool:
+    start, (key, inverse), end = hop
+    if not links.schema.relations[key].entailed:
+        return True
+    fact = Fact(int(end), key, start) if inverse else Fact(int(start), key, end)
+    return bool(links.store.origins([fact])[0])
 
 
 def chains(links: Links, starts: Collection[Node], ends: Collection[Node]) -> list[Chain]:
@@ -56,6 +66,8 @@ def chains(links: Links, starts: Collection[Node], ends: Collection[Node]) -> li
             for out in outward.chains_to(middle)
             for back in inward.chains_to(middle)
         ]
+        # Beside each entailed link is a stated one, which says it more exactly.
+        found = [chain for chain in found if all(_is_stated(links, hop) for hop in chain)]
         if found:
             return sorted(found, key=lambda chain: sum(hop[1].inverse for hop in chain))
     return []

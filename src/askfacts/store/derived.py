@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from askfacts.facts import Kind, Node, Relation, ThingId
 
+NOWHERE = -1  # the place of a fact that is only entailed
+
 
 @dataclass(slots=True)
 class Statements:

@@ -49,7 +49,7 @@ class FactReader(Protocol):
         """The identity, name and kinds of each."""
 
     def origins(self, facts: Sequence[Fact]) -> list[list[Origin]]:
-        """For each fact, every place that states it."""
+        """For each fact, every place that states it: none, if it is only entailed."""
 
     def lookup(self, keys: Collection[str], limit: int) -> dict[str, list[Name]]:
         """At most `limit` names filed under each key of `askfacts.index.keys_of`."""
