@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from askfacts.answer import Answer
+    from askfacts.chat import Chat
     from askfacts.facts import AskFactsError
     from askfacts.memory import Memory
 
-__all__ = ["Answer", "AskFactsError", "Memory"]
+__all__ = ["Answer", "AskFactsError", "Chat", "Memory"]
 
-_HOMES = {"Answer": "answer", "AskFactsError": "facts", "Memory": "memory"}
+_HOMES = {"Answer": "answer", "AskFactsError": "facts", "Chat": "chat", "Memory": "memory"}
 
 
 def __getattr__(name: str) -> object:

@@ -40,6 +40,15 @@ class Alternative:
 
 
 @dataclass(frozen=True, slots=True)
+class Focus:
+    """An earlier thing, value or set that a follow-up may be about; with no `name`, none."""
+
+    name: str | None
+    probability: float
+    id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     """Only the status `answered` fills `answers`, and then an empty list means "none"."""
 
@@ -53,6 +62,7 @@ class Answer:
     rows: list[list[Value | None]] | None = None
     reason: str | None = None
     alternatives: list[Alternative] = field(default_factory=list)
+    focus: list[Focus] = field(default_factory=list)  # of a follow-up, likeliest first
 
     @property
     def values(self) -> list[Value]:
@@ -89,8 +99,14 @@ def spelled(value: Value | None) -> str:
     return "" if value is None else str(value)
 
 
-# Left out of JSON when empty, because most items and citations have none.
-_OPTIONAL = {(Item, "id"), (Citation, "sheet"), (Citation, "also")}
+# Left out of JSON when empty, because most items, citations and answers have none.
+_OPTIONAL = {
+    (Item, "id"),
+    (Focus, "id"),
+    (Citation, "sheet"),
+    (Citation, "also"),
+    (Answer, "focus"),
+}
 
 
 def jsonable(value: Any) -> Any:

@@ -36,16 +36,19 @@ class Evaluation:
     misses: list[Miss]
 
 
-def evaluate(ask: Callable[[str], Answer], path: Path) -> Evaluation:
+def evaluate(start: Callable[[bool], Callable[[str], Answer]], path: Path) -> Evaluation:
+    """`start` is told whether a line is a conversation, and gives the way to ask its questions."""
     skipped: list[int] = []
     # The whole file is checked first, so that a fault on its last line wastes no time.
     cases = list(_cases(path, skipped))
     if not cases:
         raise InputError(f'{path}: no questions; write lines of {{"question": …, "answers": […]}}')
     misses = []
-    for line, case in cases:
+    asking: dict[int, Callable[[str], Answer]] = {}
+    for line, is_chat, case in cases:
+        asking = asking if line in asking else {line: start(is_chat)}
         try:
-            answer = ask(case["question"])
+            answer = asking[line](case["question"])
         except InputError as error:
             answer = Answer("unknown", reason=str(error))
         expected = case.get("rows", case.get("answers"))
@@ -69,7 +72,7 @@ def judge(answer: Answer, expected: Any, table: bool = False) -> Outcome:
     return _match(answer.answers, items, _is_one_of)
 
 
-def _cases(path: Path, skipped: list[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+def _cases(path: Path, skipped: list[int]) -> Iterator[tuple[int, bool, dict[str, Any]]]:
     try:
         lines = path.read_bytes().splitlines()
     except OSError as error:
@@ -83,7 +86,7 @@ def _cases(path: Path, skipped: list[int]) -> Iterator[tuple[int, dict[str, Any]
             for turn in turns_of(record):
                 if not turn.keys() & {"answers", "rows"}:
                     raise InputError('no "answers"; give a list, or null if it should be declined')
-                yield number, turn
+                yield number, "turns" in record, turn
         except InputError as error:
             raise InputError(f"{path} line {number}: {error}") from None
 

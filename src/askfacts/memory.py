@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,7 +23,8 @@ from askfacts.store import Source, SqliteStore
 from askfacts.text import Encoder
 
 if TYPE_CHECKING:
-    from askfacts.reader import Reader
+    from askfacts.chat import Chat
+    from askfacts.dialog import Listener
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 Facts: TypeAlias = Iterable[tuple[str, str, Scalar]]
@@ -45,7 +47,7 @@ class Memory:
         self._encoder = Encoder(None if model is None else Path(model).expanduser())
         self._opening = threading.Lock()
         self._store: SqliteStore | None = None
-        self._reader: Reader | None = None
+        self._listener: Listener | None = None
         self._closed = False
 
     def __enter__(self) -> Self:
@@ -136,23 +138,28 @@ class Memory:
 
         At a `min_confidence` of 0, the best reading is answered whenever there is one.
         """
-        from askfacts.reader import Reader  # slow to import, and only questions need it
+        with self._listening(question, min_confidence, evidence) as listener:
+            verdict = listener.reader.read(question, min_confidence)
+            return answer_of(verdict, listener.store, evidence)
 
-        question = _checked(question, "question")
-        if min_confidence is not None and not 0 <= min_confidence <= 1:
-            raise InputError(f"min_confidence is {min_confidence}; give a number from 0 to 1")
-        if evidence < 0:
-            raise InputError(f"evidence is {evidence}; give 0 or more")
-        store = self._open()
-        self._encoder.load()  # a first download must not hold the memory still
-        with store.snapshot():
-            self._reader = self._reader or Reader(store, self._encoder)
-            return answer_of(self._reader.read(question, min_confidence), store, evidence)
+    def chat(self, state: dict[str, Any] | None = None) -> Chat:
+        """A conversation, which understands follow-ups. `state` is an earlier `Chat.state()`."""
+        from askfacts.chat import Chat
+
+        return Chat(self._listening, state)
+
+    def names(self) -> list[str]:
+        """The name of every thing, each once."""
+        return sorted({name.text for name in self._open().names() if name.preferred})
 
     def eval(self, path: AnyPath, *, min_confidence: float | None = None) -> Evaluation:
         """Score the memory on JSON Lines of {"question": …, "answers": […]}."""
-        ask = partial(self.ask, min_confidence=min_confidence, evidence=0)
-        return evaluate(ask, Path(path).expanduser())
+
+        def start(is_chat: bool) -> Callable[[str], Answer]:
+            ask = self.chat().ask if is_chat else self.ask
+            return partial(ask, min_confidence=min_confidence, evidence=0)
+
+        return evaluate(start, Path(path).expanduser())
 
     def export(self, path: AnyPath, *, format: str | None = None, force: bool = False) -> int:
         """Write every fact as `csv`, `jsonl` or `nt`, and return how many there were.
@@ -163,6 +170,24 @@ class Memory:
         if target.exists() and not force:
             raise InputError(f"{target} exists; choose another name, or replace it with --force")
         return export(store, target, format)
+
+    @contextmanager
+    def _listening(
+        self, question: str, min_confidence: float | None, evidence: int
+    ) -> Iterator[Listener]:
+        from askfacts.dialog import Listener  # slow to import, and only questions need them
+        from askfacts.reader import Reader
+
+        _checked(question, "question")
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise InputError(f"min_confidence is {min_confidence}; give a number from 0 to 1")
+        if evidence < 0:
+            raise InputError(f"evidence is {evidence}; give 0 or more")
+        store = self._open()
+        self._encoder.load()  # a first download must not hold the memory still
+        with store.snapshot():
+            self._listener = self._listener or Listener(store, Reader(store, self._encoder))
+            yield self._listener
 
     def _open(self, create: bool = False) -> SqliteStore:
         with self._opening:

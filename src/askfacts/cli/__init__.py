@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from askfacts.cli import asking, inspecting, storing
+from askfacts.cli import asking, chatting, inspecting, storing
 from askfacts.cli.screen import say
 from askfacts.facts import AskFactsError
 
@@ -19,6 +19,7 @@ from askfacts.facts import AskFactsError
         inspecting.schema,
         inspecting.show,
         asking.ask,
+        chatting.chat,
         asking.evaluate,
         asking.demo,
     ],

@@ -73,11 +73,16 @@ def ask(
             summary = memory.add(*paths, mapping=mapping, encoding=encoding)
             print_warnings(summary, err=True)  # a count or a sum is short of what was skipped
         most = 100 if evidence is None else evidence
-        answer_to = partial(memory.ask, min_confidence=min_confidence, evidence=most)
+
+        def start(is_chat: bool) -> Callable[[str], Answer]:
+            put = memory.chat().ask if is_chat else memory.ask
+            return partial(put, min_confidence=min_confidence, evidence=most)
+
+        answer_to = start(False)
         if batch is not None:
             memory.sources()  # a missing memory is an error even for an empty batch
             for number, line in numbered(batch):
-                say_json(_reply(answer_to, number, line))
+                say_json(_reply(start, number, line))
         elif as_json:
             say_json(answer_to(" ".join(words)))
         else:
@@ -162,7 +167,7 @@ def _paths_and_question(
     return paths + more, tuple(words[at] for at in others)
 
 
-def _reply(answer_to: Callable[[str], Answer], number: int, line: bytes) -> object:
+def _reply(start: Callable[[bool], Callable[[str], Answer]], number: int, line: bytes) -> object:
     def attempt(question: str) -> object:
         try:
             return answer_to(question)
@@ -175,6 +180,7 @@ def _reply(answer_to: Callable[[str], Answer], number: int, line: bytes) -> obje
 
     try:
         record = parse(line)
+        answer_to = start("turns" in record)
         replies = [attempt(turn["question"]) for turn in turns_of(record)]
     except InputError as error:
         return _error_line(number, str(error))

@@ -1,0 +1,131 @@
+"""What a turn may be doing: each move, with each earlier thing or set that it could apply to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from askfacts.dialog.graph import Graph, Node
+from askfacts.dialog.history import Role, Spoken, spine
+from askfacts.dialog.likeness import Likeness
+from askfacts.dialog.swaps import swaps
+from askfacts.dialog.turning import turned
+from askfacts.dialog.utterance import PERSONAL, Utterance
+from askfacts.facts import ValueType
+from askfacts.plans import Attribute, Follow, Plan, SetPlan, Top, Total
+
+_REACH = 4  # only so many turns back can have their plans edited
+
+
+class Move(IntEnum):
+    """The shipped weights are indexed by these numbers."""
+
+    NONE = 0  # it leans on something that is not there
+    NEW = 1  # it stands alone
+    ABOUT = 2  # a new question on an earlier thing or set: "where was he born?"
+    NARROW = 3  # the last question, on part of its set: "only the French ones"
+    MEASURE = 4  # the last question, by another attribute: "and by population?"
+    SWAP = 5  # the last question, with another name or number: "what about Chang?"
+    TURN = 6  # the last question, with another total or order: "and the lowest?"
+    COUNT = 7  # "how many is that?"
+    LIST = 8  # "which ones?"
+
+
+class Hints(NamedTuple):
+    """What speaks for or against an edit."""
+
+    age: float = 0.0  # of the turn edited
+    same_lead: float = 0.0  # 1 if the word before the new name stood before the old; -1 if another
+    same_kind: float = 0.0
+    score: float = 0.0  # of the new name's mention
+
+
+@dataclass(frozen=True, eq=False)
+class Intent:
+    move: Move
+    node: Node | None = None
+    edited: Spoken | None = None
+    plans: tuple[Plan, ...] = ()  # if no reading is needed: one, or one for each namesake
+    hints: Hints = Hints()  # noqa: RUF009
+
+
+def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Intent]:
+    found = [Intent(Move.NONE)]
+    if not utterance.dangles:
+        found.append(Intent(Move.NEW))
+    if utterance.content or utterance.given or utterance.has("high", "low", "else"):
+        nodes = [graph.picked] if graph.picked and utterance.has("another") else graph.nodes
+        found += [Intent(Move.ABOUT, n) for n in nodes if _may_be_meant(n, utterance, likeness)]
+    found += _recalls(utterance, graph, likeness)
+    swapped = False
+    for age, said in enumerate(reversed(graph.history[-_REACH:])):
+        own = [node for _, node in graph.of_turn(age)]
+        if said.turn.plan is None or not own:
+            if not said.turn.answered:
+                break  # what was asked last is not known, so it cannot be asked again
+            continue
+        if not swapped:
+            for swap in swaps(utterance, said.turn, graph.picked, likeness.atlas):
+                node = next(
+                    (n for n in own if swap.old in (n.referent.plan, n.referent.name)), None
+                )
+                hints = Hints(age, swap.same_lead, swap.same_kind, swap.score)
+                found.append(Intent(Move.SWAP, node or own[0], said, swap.plans, hints))
+                swapped = True
+        if age == 0:
+            found += _edits(utterance, graph, said, likeness)
+    return found
+
+
+def _may_be_meant(node: Node, utterance: Utterance, likeness: Likeness) -> bool:
+    each, pointer = node.referent, utterance.pointer
+    if node.role is Role.PICKED:
+        return True
+    if each.type is not ValueType.THING:
+        is_personal = pointer and pointer.name in PERSONAL and each.type is not ValueType.TEXT
+        return each.size == 1 and each.type is not ValueType.BOOLEAN and not is_personal
+    if pointer and pointer.name in PERSONAL:
+        stated = likeness.gender(each) * (1 if pointer.name in ("she", "her") else -1)
+        return stated > -1
+    return True
+
+
+def _recalls(utterance: Utterance, graph: Graph, likeness: Likeness) -> Iterator[Intent]:
+    """Ask for an earlier set itself, or for its size."""
+    if graph.picked and not utterance.content:
+        yield Intent(Move.LIST, graph.picked, plans=(graph.picked.referent.plan,))
+    if utterance.given or utterance.has("high", "low", "mean", "else", "another"):
+        return
+    for node in graph.nodes:
+        each = node.referent
+        if not isinstance(each.plan, SetPlan) or node.role in (Role.NAMED, Role.PICKED):
+            continue
+        if not utterance.stems(utterance.content) <= likeness.nature(each).stems:
+            continue
+        if node.role is Role.COLUMN:
+            continue
+        if utterance.has("count"):
+            count = Total("count", each.plan)
+            if each.type is not ValueType.THING and isinstance(each.plan, Follow):
+                count = Total("distinct", each.plan.source, Attribute((each.plan.step,)))
+            yield Intent(Move.COUNT, node, plans=(count,))
+        elif each.type is ValueType.THING and (utterance.pointer or utterance.has("list")):
+            yield Intent(Move.LIST, node, plans=(each.plan,))
+
+
+def _edits(
+    utterance: Utterance, graph: Graph, said: Spoken, likeness: Likeness
+) -> Iterator[Intent]:
+    plan, own = said.turn.plan, graph.of_turn(0)
+    assert plan is not None
+    if changed := turned(utterance, said.turn, likeness.atlas.schema):
+        yield Intent(Move.TURN, own[0][1], said, (changed,))
+    if utterance.asks or not (utterance.content or utterance.given):
+        return
+    chain = list(spine(plan))
+    measured = [part.source for part in chain if isinstance(part, Top | Total)][:1]
+    for (role, each), node in zip(said.referents, graph.nodes_of(0), strict=True):
+        if node and each.is_set and role in (Role.ANSWER, Role.SUBJECT) and each.plan in chain:
+            yield Intent(Move.NARROW, node, said)
+            if each.plan in measured and not utterance.given:
+                yield Intent(Move.MEASURE, node, said)

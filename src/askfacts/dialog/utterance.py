@@ -1,0 +1,236 @@
+"""What a turn says by itself: its names, its numbers, and the words that lean on earlier turns."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from askfacts.dialog.words import Cue, cues_in, words
+from askfacts.index import Mention
+from askfacts.reader.clues import Clues
+from askfacts.text import Quantity, is_function_word, singular, stem
+
+PERSONAL = {"he", "his", "she", "her"}
+SINGULAR = {*PERSONAL, "it", "its", "that", "there", "then", "another", "former", "latter"}
+PLURAL = {"they", "their", "those", "among"}
+POSSESSIVE = {"his", "its", "their"}
+FRAMING = {"about", "opener", "filler", "only"}
+MOST_SYMBOLS = 24
+_LEAST_NAME = 0.45  # a weaker mention is more likely an ordinary word
+_SURE_NAME = 0.8
+
+
+class Given(NamedTuple):
+    """A span that names a thing, a value, a number or a date, with each way to read it."""
+
+    start: int
+    end: int
+    mentions: list[Mention]
+    quantities: list[Quantity]
+
+
+class Utterance:
+    def __init__(self, clues: Clues, schema_stems: Collection[str], kind_stems: Collection[str]):
+        self.clues, self.text, self.tokens = clues, clues.question, clues.tokens
+        self._schema_stems, self._kind_stems = schema_stems, kind_stems
+        self.language = "zh" if any(token.kind == "han" for token in self.tokens) else "en"
+        self.cues = [cue for cue in cues_in(self.tokens) if self._is_cue(cue)]
+        self._cued = {at: cue for cue in self.cues for at in range(cue.start, cue.end)}
+        self.given = self._given()
+        self._named = {at: span for span in self.given for at in range(span.start, span.end)}
+        self.pointer = self._pointer()
+
+    def has(self, *names: str) -> bool:
+        return any(cue.name in names for cue in self.cues)
+
+    def is_content(self, at: int) -> bool:
+        """Whether there is a token here that is no mark, function word, name, number or cue."""
+        if at not in range(len(self.tokens)) or at in self._cued or at in self._named:
+            return False
+        return self.tokens[at].kind != "mark" and not is_function_word(self.tokens[at].norm)
+
+    @cached_property
+    def content(self) -> list[int]:
+        return [at for at in range(len(self.tokens)) if self.is_content(at)]
+
+    def stems(self, positions: Iterable[int]) -> set[str]:
+        return {stem(self.tokens[at].norm) for at in positions}
+
+    def units(self, positions: Collection[int]) -> list[str]:
+        """The words here. In Chinese, any two characters side by side may be one."""
+        found = [self.tokens[at].norm for at in positions]
+        han = [at for at in positions if self.tokens[at].kind == "han"]
+        pairs = [self.tokens[at].norm + self.tokens[at + 1].norm for at in han if at + 1 in han]
+        return found + pairs
+
+    @cached_property
+    def core(self) -> list[int]:
+        """The tokens that are left without "and what about" and the closing marks."""
+        kept = [
+            at
+            for at in range(len(self.tokens))
+            if at not in self._cued or self._cued[at].name not in FRAMING
+        ]
+        while kept and self._is_stop(kept[-1]):
+            kept.pop()
+        while kept and self._is_stop(kept[0]):
+            kept.pop(0)
+        return kept
+
+    @cached_property
+    def asks(self) -> bool:
+        """Whether it has a question word of its own, and so is more than a fragment."""
+        plain = [at for at in self.core if at not in self._named]
+        if self.language == "zh":
+            said = "".join(self.tokens[at].norm for at in plain)
+            return any(word in said for word in words("asking") if not word.isascii())
+        front = [at for at in self.core if self.tokens[at].norm not in words("prepositions")][:1]
+        after_comma = [at for at in plain if at and self.tokens[at - 1].text == ","]
+        opening = (self.tokens[at].norm for at in front + after_comma if at in plain)
+        return self.has("count") or any(word in words("asking") for word in opening)
+
+    @cached_property
+    def names_a_kind(self) -> bool:
+        return not self.stems(self.content).isdisjoint(self._kind_stems)
+
+    @cached_property
+    def dangles(self) -> bool:
+        """Whether it cannot be understood without an earlier turn."""
+        if self.has("about", "only", "opener") and not (self.content or self.asks):
+            return True
+        if not (self.content or self.given):
+            return not self._spelt_kind(range(len(self.tokens)))
+        pointer, named = self.pointer, any(span.mentions for span in self.given)
+        if pointer is None or pointer.name in ("there", "then", "ones"):
+            return False
+        before = [at for at in range(pointer.start) if self.is_content(at) or at in self._named]
+        if pointer.name in ("it", "that"):  # "how far is it from A to B", "things that float"
+            is_relative = pointer.name == "that" and pointer.start - 1 in before
+            return not (named or is_relative)
+        if pointer.name == "those":
+            return not (before or self.names_a_kind)
+        if pointer.name in POSSESSIVE or self.is_possessive(pointer):
+            # "which teams lost their first match", but not "the name of its captain"
+            return not any(self._may_own(at, pointer) for at in before)
+        if pointer.name in ("they", *PERSONAL) and before:
+            between = self.tokens[before[0] : pointer.start]
+            joined = any(t.kind == "mark" or t.norm in words("joints") for t in between)
+            return not (joined and any(self._may_own(at, pointer) for at in before))
+        return True
+
+    def is_possessive(self, pointer: Cue) -> bool:
+        if pointer.name == "her":
+            following = self._cued.get(pointer.end)
+            return self.is_content(pointer.end) or bool(following and following.name not in FRAMING)
+        return pointer.name in POSSESSIVE
+
+    def noun_after(self, cue: Cue) -> list[int]:
+        """The words that follow "that" or "those", as far as they could be its noun."""
+        found: list[int] = []
+        for at in range(cue.end, cue.end + 3):
+            if not self.is_content(at):
+                break
+            found.append(at)
+        return found
+
+    def lead(self, start: int) -> str:
+        """The word before a span, which tells "from Oslo" from "to Oslo"."""
+        for at in range(start - 1, max(start - 3, -1), -1):
+            token, cue = self.tokens[at], self._cued.get(at)
+            if cue and cue.name in FRAMING:
+                break
+            if token.kind != "mark" and token.norm not in words("articles"):
+                return token.norm
+        return ""
+
+    @cached_property
+    def symbols(self) -> tuple[str, ...]:
+        """The wording with whatever belongs to this memory blanked out, for the predictor."""
+        found: list[str] = []
+        for at, token in enumerate(self.tokens):
+            if span := self._named.get(at):
+                things = any(mention.things for mention in span.mentions)
+                symbol = "<number>" if span.quantities else "<thing>" if things else "<value>"
+            elif cue := self._cued.get(at):
+                found += [f"<{cue.name}>"] * (at == cue.start)
+                symbol = token.norm
+            elif not self.is_content(at):
+                symbol = token.norm
+            elif stem(token.norm) in self._kind_stems:
+                symbol = "<kind>" if singular(token.norm) == token.norm else "<kinds>"
+            else:
+                symbol = "<relation>" if stem(token.norm) in self._schema_stems else token.norm
+            found += [symbol] * (symbol not in found[-1:])
+        half = MOST_SYMBOLS // 2
+        return tuple(found if len(found) <= MOST_SYMBOLS else found[:half] + found[-half:])
+
+    def _is_stop(self, at: int) -> bool:
+        return self.tokens[at].norm in "?!.,:;。、…-" and at not in self._named
+
+    def _spelt_kind(self, positions: Iterable[int]) -> bool:
+        """Cue words can be labels too: a table may be called "names" or "totals"."""
+        return not self.stems(positions).isdisjoint(self._kind_stems)
+
+    def _may_own(self, at: int, pointer: Cue) -> bool:
+        norm = self.tokens[at].norm
+        if at in self._named:
+            return bool(self._named[at].mentions)
+        agrees = (singular(norm) == norm) or pointer.name in PLURAL
+        is_subject = self.tokens[0].norm == "who" and at == 1  # "who earns more than his boss"
+        return is_subject or (agrees and stem(norm) in self._kind_stems)
+
+    def _is_cue(self, cue: Cue) -> bool:
+        first, length = self.tokens[cue.start], cue.end - cue.start
+        for mention in self.clues.mentions:
+            if mention.start <= cue.start and cue.end <= mention.end:
+                capital = cue.start > 0 and first.text[0].isupper()
+                is_longer = mention.end - mention.start > length
+                if mention.score >= _SURE_NAME and (is_longer or capital):
+                    return False
+        if cue.name == "opener":
+            earlier = {at for each in cues_in(self.tokens[: cue.start]) for at in range(*each[:2])}
+            leads = all(
+                t.kind == "mark" or at in earlier for at, t in enumerate(self.tokens[: cue.start])
+            )
+            following = self.tokens[cue.end : cue.end + 1]
+            # "No, …" and "well, …" open a turn; "no orders" and "well paid" do not.
+            is_plain = is_function_word(first.norm) or first.norm == "now" or length > 1
+            return leads and (is_plain or all(token.kind == "mark" for token in following))
+        if cue.name == "ones":  # "the red one", but not "more than one"
+            before = {token.norm for token in self.tokens[max(cue.start - 4, 0) : cue.start]}
+            return first.norm != "one" or ("than" not in before and bool(before & {"the", "which"}))
+        return True
+
+    def _given(self) -> list[Given]:
+        spans: dict[tuple[int, int], Given] = {}
+        trust: dict[tuple[int, int], float] = {}
+        found: list[Mention | Quantity] = [*self.clues.mentions, *self.clues.quantities]
+        for each in found:
+            key, score = (each.start, each.end), each.score if isinstance(each, Mention) else 0.9
+            is_cue = all(at in self._cued for at in range(*key))
+            if score >= _LEAST_NAME and not is_cue:
+                span = spans.setdefault(key, Given(*key, [], []))
+                if isinstance(each, Mention):
+                    span.mentions.append(each)
+                else:
+                    span.quantities.append(each)
+                trust[key] = max(trust.get(key, 0), score)
+        kept: list[Given] = []
+        for key in sorted(spans, key=lambda key: -trust[key] * (key[1] - key[0])):
+            if all(key[1] <= other.start or other.end <= key[0] for other in kept):
+                kept.append(spans[key])
+        return sorted(kept, key=lambda span: span.start)
+
+    def _pointer(self) -> Cue | None:
+        def weakness(cue: Cue) -> int:
+            if cue.name == "that":
+                return 3 if self.is_content(cue.start - 1) and cue.end <= self.core[-1] else 0
+            return {"there": 2, "then": 4, "ones": 1}.get(cue.name, 0)
+
+        pointers = [
+            cue
+            for cue in self.cues
+            if cue.name in {*SINGULAR, *PLURAL, "ones"}
+            and not (cue.name == "then" and cue.start == self.core[0] and self.language == "en")
+        ]
+        # "How many people are there?" is an idiom, but "who lives there?" is not.
+        return min(pointers, key=weakness, default=None)
