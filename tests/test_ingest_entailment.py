@@ -77,6 +77,12 @@ def test_nothing_follows_from_what_is_single_unsafe_or_inconsistent(held, facts)
     assert entailed(held.add({"g.csv": triples(facts)})) == set()
 
 
+def test_a_stated_relation_gains_the_words_of_its_meaning(held):
+    held.add({"g.csv": triples("Ann father Bob; Cat mother_of Dan")})
+    assert {"dad", "爸爸"} <= set(held.labelled("father").synonyms)
+    assert "mum" not in held.labelled("mother of").synonyms
+
+
 def test_family_records_are_nobodys_spouse(held):
     held.add({"g.csv": triples("Fa husband Abe; Fa wife Bea; Fb husband Cal; Fb wife Dee")})
     assert said(held, "wife") == {"Fa Bea", "Fb Dee"}

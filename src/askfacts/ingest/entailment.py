@@ -61,6 +61,13 @@ def _describes(label: str) -> bool:
     return any(says(label, f"{role}_relation") for role in ROLES)
 
 
+def _with_synonyms(relation: Relation, meaning: Meaning, reverse: bool) -> Relation:
+    """So that "dad" finds "father" sooner than it finds a created "parent"."""
+    words = [] if reverse else meaning.words(chinese=not relation.label.isascii())
+    synonyms = dict.fromkeys(w for w in (*relation.synonyms, *words) if w != relation.label)
+    return replace(relation, synonyms=tuple(synonyms))
+
+
 class _Entailer:
     def __init__(self, derived: Derived, mapping: Mapping, graph: dict[str, Statements]) -> None:
         self._derived = derived
@@ -102,6 +109,7 @@ class _Entailer:
             if found and key in self._links and not self._is_mediated(stated):
                 self._meanings[key] = found
                 self._rules.equate(key, *found)
+                stated.relation = _with_synonyms(relation, *found)
             elif found:
                 self._unusable.add(found[0])
             elif relation.undirected and self._kinds(stated.subjects) & self._kinds(stated.objects):
