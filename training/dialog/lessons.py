@@ -16,10 +16,11 @@ from askfacts.dialog.features import Features
 from askfacts.dialog.graph import Graph
 from askfacts.dialog.history import referent
 from askfacts.dialog.intents import Intent, Move
-from askfacts.dialog.remembering import turn_of
+from askfacts.dialog.remembering import remembered, turn_of
 from askfacts.dialog.trials import Trial, Trier
 from askfacts.facts import Undecided
 from askfacts.plans import Executor
+from askfacts.reader import Verdict
 from askfacts.reader.glossary import Floats
 from training.dialog.scripts import Line, Script
 
@@ -63,7 +64,12 @@ def study(script: Script, listener: Listener, random: Random, reads: bool) -> It
             yield lesson
         if plan is None and line.is_right:
             return
-        if plan is not None:
+        if plan is None:
+            if turn := remembered(
+                utterance, None, 0, Verdict("unknown", [], None, executor), conversation.history
+            ):
+                conversation.remember(turn, store, executor)
+        else:
             intent = situation.intents[int(right.argmax())] if right[1:].any() else Intent(Move.NEW)
             answered = line.move is None or random.random() > DECLINED
             sure = random.uniform(0.85, 1) if answered else 0.3

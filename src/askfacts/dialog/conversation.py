@@ -89,8 +89,13 @@ class Conversation:
             return Reply(Verdict("unknown", [], reason, executor))
         self._catch_up(store, executor)
         utterance, likeness = listener.hear(question)
+        if (cue := utterance.opening("anew")) and (rest := utterance.after(cue.end)):
+            utterance, likeness = listener.hear(rest)
+            self.history = self.history if utterance.dangles else []
         if rest := self._go_back(utterance, store, executor):
             utterance, likeness = listener.hear(rest)
+        if utterance.has("yes") and not (utterance.content or utterance.given or utterance.asks):
+            return self._confirm(executor)
         if settled := self._settle(utterance, store, executor):
             return settled
 
@@ -141,25 +146,29 @@ class Conversation:
         self.history, self._revision = history, store.revision()
         self._identities = {number: name for name, number in found.items()}
 
-    def _go_back(self, utterance: Utterance, store: SqliteStore, executor: Executor) -> str | None:
+    def _go_back(self, utterance: Utterance, store: SqliteStore, executor: Executor) -> str:
         """Take "back to Chai" as a turn of its own, and give the question that follows it."""
-        cue = next((cue for cue in utterance.cues if cue.name == "back"), None)
-        span = utterance.given[0] if utterance.given else None
-        if not (cue and span and cue.start <= utterance.core[0] and 0 <= span.start - cue.end < 3):
-            return None
+        cue, span = utterance.opening("back"), next(iter(utterance.given), None)
+        if not (cue and span and 0 <= span.start - cue.end < 3):
+            return ""
         named = [mention.things for mention in span.mentions if mention.things]
-        rest = [utterance.tokens[at] for at in range(span.end, len(utterance.tokens))]
-        while rest and rest[0].kind == "mark":
-            rest.pop(0)
-        earlier = saving.things_in([said.turn for said in self.history])
-        earlier |= {t for said in self.history for _, each in said.referents for t in each.things}
+        earlier = {t for said in self.history for _, each in said.referents for t in each.things}
         meant = [thing for things in named for thing in things if thing in earlier]
         meant = meant or [thing for things in named[:1] for thing in things]
-        if not rest or len(meant) != 1:
-            return None
-        things = Things(tuple(meant))
-        self.remember(Turn(("<thing>",), (), things, 1.0, True, True), store, executor)
-        return text_of(rest)
+        if len(meant) != 1 or not (rest := utterance.after(span.end)):
+            return ""
+        self.remember(
+            Turn(("<thing>",), (), Things(tuple(meant)), 1.0, True, True), store, executor
+        )
+        return rest
+
+    def _confirm(self, executor: Executor) -> Reply:
+        """ "Yes" asks nothing new, so the last answer stands."""
+        last = self.history[-1].turn if self.history else None
+        if last is None or last.plan is None or not last.answered:
+            return Reply(Verdict("unknown", [], "that is not a question.", executor))
+        reading = Reading(last.plan, executor.run(last.plan), last.confidence)
+        return Reply(Verdict("answered", [reading], None, executor))
 
     def _settle(self, utterance: Utterance, store: SqliteStore, executor: Executor) -> Reply | None:
         """A reply to "which do you mean?"; then perhaps "and the other one?"."""

@@ -13,6 +13,7 @@ from askfacts.dialog.intents import Hints, Intent
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.network import NODE_WIDTH, TURN_WIDTH, Inputs
 from askfacts.dialog.utterance import PERSONAL, PLURAL, SINGULAR, Utterance
+from askfacts.dialog.words import words
 from askfacts.facts import Step, ValueType
 from askfacts.plans import All, Exists, Follow, Tabulate, Things, Top, Total, Where
 from askfacts.plans.trees import parts_of_type
@@ -167,7 +168,7 @@ def _nature(node: Node, likeness: Likeness) -> list[float]:
         *(min(each.size, 3) == size for size in range(4)),
         isinstance(each.plan, All),
         math.log1p(len(nature.steps)) / 3,  # its degree in the memory's own graph
-        nature.person,
+        _person(node, likeness),
         nature.place,
     ]
 
@@ -181,12 +182,18 @@ def _agreement(node: Node, utterance: Utterance, likeness: Likeness) -> list[flo
     mentions = [mention for span in utterance.given for mention in span.mentions]
     return [
         number * (1 if each.size != 1 else -1),
-        person * (2 * nature.person - 1),
+        person * (2 * _person(node, likeness) - 1),
         gender,
         (pointer == "there") * nature.place,
         any(each.size == 1 and each.things[:1] == list(m.things[:1]) != [] for m in mentions),
         any(mention.kind in each.kinds for mention in mentions),
     ]
+
+
+def _person(node: Node, likeness: Likeness) -> float:
+    """The answer to "who" is a person or a firm, whatever the data says of it."""
+    is_who = node.role is Role.ANSWER and not set(node.source.turn.symbols).isdisjoint(words("who"))
+    return max(likeness.nature(node.referent).person, 0.7 * is_who)
 
 
 def _asked_again(node: Node, asked: Floats, likeness: Likeness) -> float:

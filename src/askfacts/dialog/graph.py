@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from askfacts.dialog.history import Referent, Role, Spoken, referent
+from askfacts.dialog.history import Referent, Role, Spoken, Turn, referent
 from askfacts.dialog.utterance import Utterance
 from askfacts.dialog.words import words
 from askfacts.facts import ValueType
@@ -13,6 +13,7 @@ from askfacts.plans import Executor, Things
 from askfacts.reader.glossary import Floats
 
 MOST_NODES = 16
+_ECLIPSED = 0.5
 EDGES = SELF, FORWARD, BACKWARD, HOME = range(4)
 
 
@@ -24,15 +25,20 @@ class Node:
     source: Spoken  # that turn
     turns: list[int] = field(default_factory=list)  # the ages of all that did
     first_topic: bool = False
+    eclipsed: bool = (
+        False  # whether the last turn was declined, and its answer could be meant instead
+    )
 
     @property
     def trust(self) -> float:
         """How sure it is that this is what the user was told, or meant."""
         turn = self.source.turn
+        if self.eclipsed:
+            return _ECLIPSED
         if self.role in (Role.NAMED, Role.KIND, Role.PAIR):
             return 1.0
         # An answer that the user saw and built on is likelier right than it seemed at the time.
-        return float(turn.confidence**0.5 if turn.answered else turn.confidence)
+        return float(turn.confidence**0.3 if turn.answered else turn.confidence)
 
 
 class Graph:
@@ -52,6 +58,9 @@ class Graph:
         for node in topics:
             node.first_topic = True
         self._opening = opening
+        sought = _sought(history[-1].turn) if history else None
+        for node in self._by_key.values():
+            node.eclipsed = sought == ("<kinds>" if node.referent.is_set else "<kind>")
         self.picked = self._pick(utterance, executor)
         nodes_by_need = sorted(self._by_key.values(), key=lambda node: not node.first_topic)
         kept = {*nodes_by_need[: MOST_NODES - 1]}
@@ -106,6 +115,17 @@ class Graph:
     def _member(self, owner: Node, place: int, executor: Executor) -> Node:
         member = referent(Things((owner.referent.things[place],)), executor)
         return Node(member, Role.PICKED, owner.age, owner.source, [owner.age])
+
+
+def _sought(turn: Turn) -> str | None:
+    """Whether a turn that was not understood asked for one thing of a kind, or for several."""
+    if turn.plan is None:
+        for symbol in turn.symbols:
+            if symbol in ("<kind>", "<kinds>"):
+                return symbol
+            if symbol in ("<that>", "<those>", "<thing>"):
+                break
+    return None
 
 
 def place_span(utterance: Utterance) -> tuple[int, int, int] | None:

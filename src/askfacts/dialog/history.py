@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from askfacts.plans import (
     Follow,
     Group,
     Plan,
+    SetPlan,
+    Summary,
     Tabulate,
     Things,
     Top,
@@ -149,6 +152,8 @@ def _plans_in(turn: Turn, executor: Executor) -> Iterator[tuple[Role, Plan]]:
             result = executor.run(plan)
             if result.type is not ValueType.THING and len(result.members) > 1:
                 yield Role.COLUMN, plan.source
+        if isinstance(plan, Top) and (counted := counted_by(plan)):
+            yield Role.SUBJECT, counted
         if isinstance(plan, Total) and plan.function in ("min", "max"):
             yield Role.SUBJECT, Top(plan.source, plan.measure, plan.function == "max")
         for outer, inner in pairwise(chain):
@@ -161,6 +166,17 @@ def _plans_in(turn: Turn, executor: Executor) -> Iterator[tuple[Role, Plan]]:
         yield Role.NAMED, things
     for things in turn.named:
         yield Role.PAIR if len(things.ids) > 1 else Role.NAMED, things
+
+
+def counted_by(top: Top) -> SetPlan | None:
+    """For "the employee with the most orders", those orders."""
+    match top.measure, top.source:
+        case Summary("count", (), None, True), Group(rows, key) if top.k == 1:
+            return Where(rows, Compare(Attribute(key), "=", top))
+        case Summary("count", (_, *_) as path, None, False), _ if top.k == 1:
+            winner: SetPlan = top
+            return reduce(Follow, path, winner)
+    return None
 
 
 def _is_name(plan: Plan) -> bool:

@@ -6,13 +6,14 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from askfacts.dialog.graph import Graph, Node
-from askfacts.dialog.history import Role, Spoken, spine
+from askfacts.dialog.history import Referent, Role, Spoken, counted_by, spine
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.swaps import swaps
 from askfacts.dialog.turning import turned
 from askfacts.dialog.utterance import PERSONAL, Utterance
 from askfacts.facts import ValueType
-from askfacts.plans import Attribute, Follow, Plan, SetPlan, Top, Total
+from askfacts.plans import Attribute, Follow, Measure, Plan, SetPlan, Top, Total, Where
+from askfacts.reader.conditions import value_of
 
 _REACH = 4  # only so many turns back can have their plans edited
 
@@ -65,7 +66,7 @@ def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Inte
                 break  # what was asked last is not known, so it cannot be asked again
             continue
         if not swapped:
-            for swap in swaps(utterance, said.turn, graph.picked, likeness.atlas):
+            for swap in swaps(utterance, said, graph.picked, likeness.atlas):
                 node = next(
                     (n for n in own if swap.old in (n.referent.plan, n.referent.name)), None
                 )
@@ -81,6 +82,10 @@ def _may_be_meant(node: Node, utterance: Utterance, likeness: Likeness) -> bool:
     each, pointer = node.referent, utterance.pointer
     if node.role is Role.PICKED:
         return True
+    if utterance.chooses and not each.is_set:
+        # A list may happen to have had one member.
+        is_list = node.role is Role.ANSWER and node.age == 0 and isinstance(each.plan, Where)
+        return is_list and each.type is ValueType.THING
     if each.type is not ValueType.THING:
         is_personal = pointer and pointer.name in PERSONAL and each.type is not ValueType.TEXT
         return each.size == 1 and each.type is not ValueType.BOOLEAN and not is_personal
@@ -96,21 +101,39 @@ def _recalls(utterance: Utterance, graph: Graph, likeness: Likeness) -> Iterator
         yield Intent(Move.LIST, graph.picked, plans=(graph.picked.referent.plan,))
     if utterance.given or utterance.has("high", "low", "mean", "else", "another"):
         return
+    is_personal = utterance.pointer is not None and utterance.pointer.name in PERSONAL
     for node in graph.nodes:
         each = node.referent
-        if not isinstance(each.plan, SetPlan) or node.role in (Role.NAMED, Role.PICKED):
+        if not isinstance(each.plan, SetPlan) or node.role not in (
+            Role.ANSWER,
+            Role.SUBJECT,
+            Role.PAIR,
+        ):
             continue
         if not utterance.stems(utterance.content) <= likeness.nature(each).stems:
             continue
-        if node.role is Role.COLUMN:
-            continue
         if utterance.has("count"):
-            count = Total("count", each.plan)
-            if each.type is not ValueType.THING and isinstance(each.plan, Follow):
-                count = Total("distinct", each.plan.source, Attribute((each.plan.step,)))
-            yield Intent(Move.COUNT, node, plans=(count,))
+            if (amount := _amount(each, likeness)) and not (is_personal and node.age):
+                yield Intent(Move.COUNT, node, plans=(amount,))
         elif each.type is ValueType.THING and (utterance.pointer or utterance.has("list")):
             yield Intent(Move.LIST, node, plans=(each.plan,))
+
+
+def _amount(each: Referent, likeness: Likeness) -> Plan | None:
+    """What "how many is that?" asks: a set's size, or the figure by which its one member won."""
+    match each.plan:
+        case Top(_, measure, _, 1) as top:
+            return None if counted_by(top) else _figure(top, measure, likeness)
+        case Follow(source, step) if each.type is not ValueType.THING:
+            is_number = each.type is ValueType.NUMBER
+            return None if is_number else Total("distinct", source, Attribute((step,)))
+    return Total("count", each.plan) if isinstance(each.plan, SetPlan) else None
+
+
+def _figure(top: Top, measure: Measure, likeness: Likeness) -> Plan | None:
+    path = measure.path if isinstance(measure, Attribute) else ()
+    is_number = not path or likeness.atlas.schema.type_after(path[-1]) is ValueType.NUMBER
+    return value_of(top, measure) if is_number else None
 
 
 def _edits(

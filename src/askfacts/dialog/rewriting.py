@@ -6,18 +6,19 @@ two. `askfacts.dialog.binding` then puts the set in that place in the plan.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from askfacts.dialog.graph import Node, place_span
 from askfacts.dialog.history import Referent, Role
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.utterance import Utterance
-from askfacts.dialog.words import form, words
+from askfacts.dialog.words import Cue, form, words
 from askfacts.facts import ThingId, ValueType
 from askfacts.index import Mention
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
-from askfacts.text import singular, split, stem, text_of
+from askfacts.text import is_function_word, singular, split, stem, text_of
 
 _LONGEST_NAME = 8  # tokens
 _SAME_NOUN = 0.45  # a closeness from which a word is taken to be the referent's noun
@@ -65,6 +66,7 @@ class Rewriter:
         said = form(self._language, "pair", a=names[0], b=names[1]) if names[1:] else "".join(names)
         by_name = [self._finished(t, stand_ins) for t in self._with_name(node, said) if names]
         is_typed = bool(each.kinds) and each.kinds[0] != UNTYPED
+        by_noun = by_noun if is_typed or each.nouns else []
         first, second = (by_noun, by_name) if is_typed else (by_name, by_noun)
         yield from (*first[:1], *second[:1], *first[1:])
 
@@ -100,8 +102,10 @@ class Rewriter:
             if pointer.name in ("that", "those", "another"):
                 end += len(self._own_noun(node.referent, utterance.noun_after(pointer)))
             if utterance.is_possessive(pointer):
-                name = form(language, "owner", x=name)
-            elif pointer.name in ("there", "then") and not self._follows_preposition(pointer.start):
+                yield self._owning(pointer, name)
+                yield self._replaced(pointer.start, end, form(language, "owner", x=name))
+                return
+            if pointer.name in ("there", "then") and not self._follows_preposition(pointer.start):
                 name = form(language, "place", x=name)
             yield self._replaced(pointer.start, end, name)
         else:
@@ -117,7 +121,8 @@ class Rewriter:
             if self._calls(node.referent, utterance.content):
                 yield self._said(self._kept)
             elif (at := self._quantifier()) is not None:
-                yield self._replaced(at, at, noun)
+                is_one = at in self._kept and self._norm(at) in words("ones")
+                yield self._replaced(at, at + is_one, noun)
             yield from self._with_subject(phrase, is_set=True)
             return
         start, end = pointer.start, pointer.end
@@ -133,7 +138,7 @@ class Rewriter:
         elif pointer.name == "among":
             yield self._replaced(start, end, form(language, "among", x=noun))
         elif utterance.is_possessive(pointer):
-            yield self._replaced(start, end, form(language, "owner", x=phrase))
+            yield self._owning(pointer, phrase)
         else:
             rest = [at for at in self._kept if at >= end and utterance.tokens[at].kind != "mark"]
             if (
@@ -145,14 +150,26 @@ class Rewriter:
                 yield from self._without_opening(node, rest)
             yield self._replaced(start, end, phrase)
 
+    def _owning(self, pointer: Cue, owner: str) -> str:
+        """ "Its price" as "the price of Chai", where the rest of the turn is what is owned."""
+        owned = [at for at in self._kept if at >= pointer.end]
+        is_phrase = not any(is_function_word(self._norm(at)) for at in owned)
+        if not (owned and is_phrase and self._is_bare(pointer.start)):
+            return self._replaced(*pointer[:2], form(self._language, "owner", x=owner))
+        said = form(self._language, "set", x=self._said(owned))
+        whole = form(self._language, "attribute", x=owner, question=said)
+        return self._replaced(pointer.start, len(self._utterance.tokens), whole)
+
+    def _is_bare(self, end: int) -> bool:
+        """Whether the turn up to here is no more than "what is" or "show me"."""
+        return all(self._norm(at) in words("leads") for at in self._kept if at < end)
+
     def _without_opening(self, node: Node, rest: list[int]) -> Iterator[str]:
         """ "Of those, which is cheapest?" is read more easily as "which product is cheapest?"."""
         if self._calls(node.referent, [at for at in rest if self._utterance.is_content(at)]):
             yield self._said(rest)
         elif (at := self._quantifier()) is not None and at in rest:
-            after = [
-                each for each in rest if each >= at and self._norm(each) not in ("one", "ones")
-            ]
+            after = [each for each in rest if each >= at and self._norm(each) not in words("ones")]
             before = [each for each in rest if each < at]
             yield f"{self._said(before)} {self._noun(node)} {self._said(after)}"
 
@@ -175,6 +192,9 @@ class Rewriter:
         utterance, stems = self._utterance, self._likeness.nature(each).stems
         general = (*words("any_thing"), *words("any_person"))
         own = [at for at in following if stem(self._norm(at)) in stems or self._norm(at) in general]
+        # A graph may not state the type by which a thing is known.
+        is_untyped = each.kinds[:1] == (UNTYPED,)
+        own = own or list(takewhile(utterance.is_kind_word, following if is_untyped else []))
         if own:
             return following[: following.index(own[-1]) + 1]
         word = following[: 2 if self._language == "zh" else 1]
@@ -214,8 +234,14 @@ class Rewriter:
             for cue in utterance.cues
             if cue.name in ("list", "count")
         )
-        return utterance.has("among", "ones", "high", "low") or (
-            opens and not utterance.has("their")
+        ranks = any(
+            self._norm(at).endswith(words("superlative_endings")) for at in utterance.content
+        )
+        return (
+            ranks
+            or utterance.chooses
+            or utterance.has("ones", "high", "low")
+            or (opens and not utterance.has("their"))
         )
 
     def _noun(self, node: Node) -> str:

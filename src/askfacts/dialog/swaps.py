@@ -6,9 +6,10 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from askfacts.dialog.graph import Node
-from askfacts.dialog.history import Turn
+from askfacts.dialog.history import Role, Spoken, Turn, spine
 from askfacts.dialog.likeness import stems_of
 from askfacts.dialog.utterance import FRAMING, Given, Utterance
+from askfacts.dialog.words import words
 from askfacts.facts import Period, Step, ThingId, Value, ValueType
 from askfacts.index import Mention
 from askfacts.plans import Attribute, Between, Compare, Plan, Things, Top, ValidAt
@@ -38,9 +39,9 @@ class _Change(NamedTuple):
     score: float = 1.0
 
 
-def swaps(utterance: Utterance, turn: Turn, picked: Node | None, atlas: Atlas) -> list[Swap]:
+def swaps(utterance: Utterance, said: Spoken, picked: Node | None, atlas: Atlas) -> list[Swap]:
     """Every way to place all that the turn gives, provided that it says nothing else."""
-    plan = turn.plan
+    turn, plan = said.turn, said.turn.plan
     if plan is None or utterance.asks or not _only_gives(utterance, turn, atlas):
         return []
     if picked:
@@ -49,18 +50,23 @@ def swaps(utterance: Utterance, turn: Turn, picked: Node | None, atlas: Atlas) -
     if utterance.has("year_before", "year_after"):
         years = _for_year(plan, 1 if utterance.has("year_after") else -1)
         return [_swap(plan, [change], 0) for change in years]
-    if utterance.pointer and utterance.pointer.name not in ("ones", "those", "then"):
-        return []
+    if (pointer := utterance.pointer) and pointer.name not in ("ones", "those", "then"):
+        # After the name, "that" can only be the name itself: "no, I meant Chang, try that".
+        repeats = pointer.name == "that" and pointer.end > utterance.core[-1]
+        if not (repeats and utterance.has("about")):
+            return []
     given, leads = utterance.given, dict(turn.leads)
     options = [list(_changes(plan, span, utterance, leads, atlas)) for span in given]
+    if len(given) == 1 and not options[0]:
+        options = [list(_for_described(said, given[0]))]
     found = []
     for changes in islice(product(*options), 64) if given else ():
         if (merged := _merged(changes)) is not None:
-            said = [
+            pairs = [
                 (utterance.lead(s.start), leads.get(c.old))
                 for s, c in zip(given, changes, strict=True)
             ]
-            alike = [1 if new == old else -1 for new, old in said if new and old is not None]
+            alike = [1 if new == old else -1 for new, old in pairs if new and old is not None]
             found.append(_swap(plan, merged, min(alike, default=0)))
     found += [_swap(plan, [change], 0) for change in _for_range(plan, given, atlas)]
     found.sort(key=lambda swap: (-swap.same_kind, -swap.same_lead, -swap.score))
@@ -89,14 +95,14 @@ def leads_in(utterance: Utterance, plan: Plan) -> dict[Things | Value | Period, 
 
 def _only_gives(utterance: Utterance, turn: Turn, atlas: Atlas) -> bool:
     """Whether each other word was in the earlier question, or only says what the name is."""
-    schema, known = atlas.schema, set(turn.stems)
+    schema, known = atlas.schema, {*turn.stems, *stems_of(*words("any_thing"))}
     for mention in (mention for span in utterance.given for mention in span.mentions):
         if mention.kind in schema.kinds or mention.relation:
             entry = schema.relations[mention.relation] if mention.relation else None
             known |= stems_of((entry or schema.kinds[str(mention.kind)]).label)
     known |= stems_of(*(schema.relations[s.relation].label for s in parts_of_type(turn.plan, Step)))
     harmless = {*FRAMING, "ones", "those", "then", "back", "another", "former", "latter", "last"}
-    harmless |= {"year_before", "year_after"}
+    harmless |= {"year_before", "year_after", "that"}
     cued = [at for cue in utterance.cues if cue.name not in harmless for at in range(*cue[:2])]
     return utterance.stems([*utterance.content, *cued]) <= known
 
@@ -137,6 +143,15 @@ def _for_things(
         fits = any(step.relation in used for step in shared)
         if alike or fits:
             yield _Change(old, [Things((thing,)) for thing in things], old, alike and fits, score)
+
+
+def _for_described(said: Spoken, span: Given) -> Iterator[_Change]:
+    """A name in place of a description: "the price of the cheapest product", "and of Chai?"."""
+    for role, each in said.referents:
+        for mention in span.mentions if role is Role.SUBJECT and each.size == 1 else ():
+            if mention.kind in each.kinds and each.plan in spine(said.turn.plan or each.plan):
+                new = [Things((thing,)) for thing in mention.things[:MOST_CHOICES]]
+                yield _Change(each.plan, new, each.name, True, mention.score)
 
 
 def _for_value(plan: Plan, mention: Mention, atlas: Atlas) -> Iterator[_Change]:

@@ -33,7 +33,7 @@ class Utterance:
         self.clues, self.text, self.tokens = clues, clues.question, clues.tokens
         self._schema_stems, self._kind_stems = schema_stems, kind_stems
         self.language = "zh" if any(token.kind == "han" for token in self.tokens) else "en"
-        self.cues = [cue for cue in cues_in(self.tokens) if self._is_cue(cue)]
+        self.cues = [self._in_place(cue) for cue in cues_in(self.tokens) if self._is_cue(cue)]
         self._cued = {at: cue for cue in self.cues for at in range(cue.start, cue.end)}
         self.given = self._given()
         self._named = {at: span for span in self.given for at in range(span.start, span.end)}
@@ -41,6 +41,17 @@ class Utterance:
 
     def has(self, *names: str) -> bool:
         return any(cue.name in names for cue in self.cues)
+
+    def opening(self, name: str) -> Cue | None:
+        """The cue of this class, if nothing that matters comes before it."""
+        first = self.core[0] if self.core else 0
+        return next((cue for cue in self.cues if cue.name == name and cue.start <= first), None)
+
+    def after(self, end: int) -> str:
+        """The text from this token on, less the comma and the "but" that join it to the rest."""
+        kept = (at for at in range(end, len(self.tokens)) if not self._is_stop(at))
+        start = next((at for at in kept if self.tokens[at].norm not in words("buts")), None)
+        return "" if start is None else self.text[self.tokens[start].start :]
 
     def is_content(self, at: int) -> bool:
         """Whether there is a token here that is no mark, function word, name, number or cue."""
@@ -103,6 +114,8 @@ class Utterance:
         if pointer is None or pointer.name in ("there", "then", "ones"):
             return False
         before = [at for at in range(pointer.start) if self.is_content(at) or at in self._named]
+        if pointer.name == "that" and self._is_determiner(pointer):
+            return True
         if pointer.name in ("it", "that"):  # "how far is it from A to B", "things that float"
             is_relative = pointer.name == "that" and pointer.start - 1 in before
             return not (named or is_relative)
@@ -122,6 +135,21 @@ class Utterance:
             following = self._cued.get(pointer.end)
             return self.is_content(pointer.end) or bool(following and following.name not in FRAMING)
         return pointer.name in POSSESSIVE
+
+    @cached_property
+    def chooses(self) -> bool:
+        """Whether it picks or counts among several things: "which of them", "the cheapest one"."""
+        pointer = self.pointer
+        if pointer and pointer.name in PLURAL:
+            before = [token.norm for token in self.tokens[: pointer.start]]
+            opens = len(before) < 4 and not set(before).isdisjoint(words("quantifiers"))
+            partitive = not set(before[-1:]).isdisjoint(words("partitives"))
+            return pointer.name == "among" or (partitive and (opens or len(before) == 1))
+        opening = self.opening("list")
+        return bool(opening and not pointer and self.tokens[opening.end - 1].norm in words("ones"))
+
+    def is_kind_word(self, at: int) -> bool:
+        return self.is_content(at) and self._is_noun(at, at + 1)
 
     def noun_after(self, cue: Cue) -> list[int]:
         """The words that follow "that" or "those", as far as they could be its noun."""
@@ -164,11 +192,20 @@ class Utterance:
         return tuple(found if len(found) <= MOST_SYMBOLS else found[:half] + found[-half:])
 
     def _is_stop(self, at: int) -> bool:
-        return self.tokens[at].norm in "?!.,:;。、…-" and at not in self._named
+        return self.tokens[at].norm in "?!.,:;。、...-" and at not in self._named
 
     def _spelt_kind(self, positions: Iterable[int]) -> bool:
         """Cue words can be labels too: a table may be called "names" or "totals"."""
         return not self.stems(positions).isdisjoint(self._kind_stems)
+
+    def _is_determiner(self, that: Cue) -> bool:
+        """As in "that supplier", and not "products that supplier 7 sells" or "Chai 这个产品"."""
+        noun = self.noun_after(that)[:1]
+        is_named = that.start - 1 in self._named or that.end + 1 in self._named
+        is_relative = self.is_content(that.start - 1) and self._spelt_kind([that.start - 1])
+        return (
+            bool(noun) and self._is_noun(that.end, that.end + 1) and not (is_named or is_relative)
+        )
 
     def _may_own(self, at: int, pointer: Cue) -> bool:
         norm = self.tokens[at].norm
@@ -200,6 +237,23 @@ class Utterance:
             return first.norm != "one" or ("than" not in before and bool(before & {"the", "which"}))
         return True
 
+    def _in_place(self, cue: Cue) -> Cue:
+        """ "The other" is one of two, but "the other members" are all the rest."""
+        following = self.tokens[cue.end : cue.end + 1]
+        if cue.name == "another" and any(singular(t.norm) != t.norm for t in following):
+            is_noun = not is_function_word(following[0].norm)
+            return Cue(cue.end - 1, cue.end, "else") if is_noun else cue
+        return cue
+
+    def _is_noun(self, start: int, end: int) -> bool:
+        """In a graph a class is a thing too, but "that river" names no river."""
+        typed = [token for token in self.tokens[start:end] if not is_function_word(token.norm)]
+        general = (*words("any_thing"), *words("any_person"))
+        return all(
+            t.text.islower() and (stem(t.norm) in self._kind_stems or t.norm in general)
+            for t in typed
+        )
+
     def _given(self) -> list[Given]:
         spans: dict[tuple[int, int], Given] = {}
         trust: dict[tuple[int, int], float] = {}
@@ -207,6 +261,7 @@ class Utterance:
         for each in found:
             key, score = (each.start, each.end), each.score if isinstance(each, Mention) else 0.9
             is_cue = all(at in self._cued for at in range(*key))
+            is_cue |= isinstance(each, Mention) and bool(each.things) and self._is_noun(*key)
             if score >= _LEAST_NAME and not is_cue:
                 span = spans.setdefault(key, Given(*key, [], []))
                 if isinstance(each, Mention):
@@ -222,6 +277,8 @@ class Utterance:
 
     def _pointer(self) -> Cue | None:
         def weakness(cue: Cue) -> int:
+            if cue.name in POSSESSIVE and any(self._may_own(at, cue) for at in range(cue.start)):
+                return 2
             if cue.name == "that":
                 return 3 if self.is_content(cue.start - 1) and cue.end <= self.core[-1] else 0
             return {"there": 2, "then": 4, "ones": 1}.get(cue.name, 0)
