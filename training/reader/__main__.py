@@ -25,7 +25,7 @@ from training.reader.prepare import lessons_path, prepare
 from training.reader.splits import members
 
 STAGES = ("prepare", "fit", "calibrate", "assess", "ship")
-CHECKED = 1500  # lessons of each origin that are scored after every epoch
+CHECKED = 1000  # lessons of each origin that are scored after every epoch
 FORKS = multiprocessing.get_context("fork")
 
 
@@ -82,23 +82,19 @@ def _fit(train: list, judge: list, work: Path, epochs: int, networks: int) -> No
             loaded[member], vectors = lessons.load(lessons_path(work, *member), size)
             tables.append(vectors)
             size += len(vectors)
-    taught = [loaded[member] for member in train if member in loaded]
-    checks = defaultdict(list)
+    taught, checks = defaultdict(list), defaultdict(list)
+    for member in train:
+        taught[member[0]] += loaded.get(member, [])
     for member in judge:
         checks[member[0]] += loaded.get(member, [])
     checks = {origin: own[:: 1 + len(own) // CHECKED] for origin, own in checks.items() if own}
-    words = common_words(taught)
+    words = common_words([loaded[member] for member in train if member in loaded])
     weights = work / "weights"
     for stale in weights.glob("network-*"):
         stale.unlink()
     (weights / "vocabulary.json").write_text(json.dumps(words, ensure_ascii=False), "utf-8")
-    shared = (
-        [each for own in taught for each in own],
-        checks,
-        np.concatenate(tables),
-        numbered(words),
-    )
-    print(f"{len(shared[0])} lessons from {len(taught)} schemas; {len(words)} words", flush=True)
+    shared = taught, checks, np.concatenate(tables), numbered(words)
+    print({origin: len(own) for origin, own in taught.items()}, len(words), "words", flush=True)
     runs = [
         FORKS.Process(target=fit, args=(*shared, epochs, seed, weights / f"network-{seed}.npz"))
         for seed in range(networks)

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ BATCH = 32
 RATE = 2e-3
 DECAY = 0.05
 WORD_DROPOUT = 0.15
+# How often a lesson is seen in one epoch. Questions that were not composed by code teach more.
+SHARES = {"written": 1.0, "spider": 0.7, "relations": 0.35, "composed": 0.5}
 # A word is given a vector of its own if this share of the collections use it. Such words are
 # operators and everyday phrasing; the words of one subject stay with the frozen encoder.
 COMMON = 0.04
@@ -102,7 +105,7 @@ def losses(
 
 
 def fit(
-    lessons: Sequence[Lesson],
+    lessons: Mapping[str, Sequence[Lesson]],
     checks: Mapping[str, Sequence[Lesson]],
     vectors: np.ndarray,
     vocabulary: Mapping[str, int],
@@ -121,10 +124,13 @@ def fit(
     optimiser = torch.optim.AdamW(
         weights.values(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True
     )
-    steps, step, started = epochs * len(lessons) / BATCH, 0, time.monotonic()
+    sizes = {origin: int(SHARES[origin] * len(own)) for origin, own in lessons.items()}
+    rounds = {origin: cycle(random.permutation(len(own))) for origin, own in lessons.items()}
+    steps, step, started = epochs * sum(sizes.values()) / BATCH, 0, time.monotonic()
     for epoch in range(epochs):
         network.xp.training, seen = True, []
-        for batch in batches(lessons, random):
+        drawn = [lessons[o][i] for o, size in sizes.items() for i in islice(rounds[o], size)]
+        for batch in batches(drawn, random):
             step += 1
             rate = RATE * min(step / 200, 1, max(0.01, (1 - step / steps) / 0.7))
             optimiser.param_groups[0]["lr"] = rate

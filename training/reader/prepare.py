@@ -13,15 +13,20 @@ from askfacts.reader.grammar import Grammar
 from askfacts.reader.proposer import Proposer
 from training import corpora
 from training.corpora import Collection, Example
+from training.generated import compose
 from training.reader import lessons
 from training.reader.chains import Inexpressible
+from training.reader.decoys import with_decoys
 from training.reader.derive import derive
 from training.reader.lessons import Lesson, lesson
 from training.reader.masking import MISSING, masked
 from training.reader.vectors import KeptEncoder
 
 # The share of answerable questions that are also taught with something they need hidden.
-MASKED = {"written": 0.2, "spider": 0.08, "relations": 0.0}
+MASKED = {"written": 0.2, "spider": 0.08, "relations": 0.0, "composed": 0.1}
+DECOYED = 0.5  # the share that get false mentions
+# Questions composed for each entry of a phrasebook.
+COMPOSED = {"written": 20, "spider": 10}
 MOST_TOKENS = 48
 
 
@@ -31,7 +36,12 @@ def meanings(work: Path) -> Meanings:
 
 
 def opened(origin: str, name: str, data: Path, work: Path) -> tuple[Collection, Proposer]:
-    collection = corpora.load(origin, name, data, work / "corpora")
+    base = origin
+    if origin == "composed":
+        base = "written" if name in corpora.names("written", data) else "spider"
+    collection = corpora.load(base, name, data, work / "corpora")
+    if origin == "composed":
+        collection.examples = compose(name, collection.store, COMPOSED[base])
     words = meanings(work)
     # The encoder is faster on many texts at once.
     words.encoder.encode_tokens([example.question for example in collection.examples])
@@ -48,6 +58,8 @@ def prepare(origin: str, name: str, data: Path, work: Path) -> Counter[str]:
         clues = proposer.clues(example.question)
         if not 0 < len(clues.tokens) <= MOST_TOKENS:
             continue
+        if random.random() < DECOYED:
+            clues = with_decoys(clues, random)
         matches = proposer.describer.glossary.match(clues.question, clues.tokens)
         try:
             mask = random if random.random() < MASKED[origin] else None

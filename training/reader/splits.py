@@ -4,6 +4,7 @@ import zlib
 from pathlib import Path
 
 from training import corpora
+from training.generated import phrasebook
 
 ORIGINS = ("written", "spider", "relations")
 
@@ -17,4 +18,6 @@ def split_of(name: str) -> str:
 def members(split: str, data: Path) -> list[tuple[str, str]]:
     """The (origin, name) of each collection."""
     every = [(origin, name) for origin in ORIGINS for name in corpora.names(origin, data)]
+    if split == "train":
+        every += [("composed", name) for _, name in every if phrasebook.exists(name)]
     return [(origin, name) for origin, name in every if split_of(name) == split]

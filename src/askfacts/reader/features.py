@@ -10,11 +10,14 @@ from askfacts.facts import Step, ValueType
 from askfacts.reader.actions import Action, Options
 from askfacts.reader.atlas import Atlas
 from askfacts.reader.clues import Clues
+from askfacts.reader.concepts import ASKS, BACK, HIGH, IS, LOW, OTHER
 from askfacts.reader.glossary import (
     CONTEXT,
+    EXACT,
     EXAMPLES,
     PHRASE,
     SPELLING,
+    STEM,
     WORD,
     Floats,
     Glossary,
@@ -26,14 +29,18 @@ from askfacts.text import Quantity, is_function_word
 
 # The columns of `Features.pairs`. The first EXPLAINING say how far choosing the item accounts
 # for the token.
-IN_SPAN, SPELT, MEANT, BEST_MEANT, KIND_SPELT, KIND_MEANT = range(6)
-EXPLAINING = 6
-_OWN = slice(6, 12)  # the glossary's own columns
+IN_SPAN, SPELT, MEANT, BEST_MEANT, KIND_SPELT, KIND_MEANT, LISTED, KIND_LISTED = range(8)
+EXPLAINING = 8
+_OWN = slice(8, 12)  # the glossary's exact, stem, word and context
 _BEST_IN_CONTEXT, _KIND_IN_CONTEXT, _LIKE_EXAMPLES, _ARRIVES = range(12, 16)
-_AHEAD, _FURTHER = slice(16, 19), slice(19, 22)  # spelt, meant, arrives: one and two steps on
-_BEFORE_SPAN, _AFTER_SPAN = 22, 23
-PAIR_WIDTH = 24
-TOKEN_WIDTH = 33
+# Spelt, meant, listed and arrives: one and two steps on.
+_AHEAD, _FURTHER = slice(16, 20), slice(20, 24)
+_BEFORE_SPAN, _AFTER_SPAN = 24, 25
+# What the lexicon says: the token names this step or its reverse, or means a high or low value.
+NAMES, NAMES_REVERSE, _HIGH, _LOW, NAMES_OTHER, _WHOLE_LABEL = range(26, 32)
+PAIR_WIDTH = 32
+TOKEN_WIDTH = 45
+NAMES_ANYTHING = TOKEN_WIDTH - 6 + IS  # a column of `Features.tokens`
 OPTION_WIDTH = 7
 
 
@@ -49,9 +56,9 @@ class Features:
 
     def relevance(self, clues: Clues) -> list[float]:
         """For each step and kind, its best match with the question, here or a step further on."""
-        columns = [SPELT, MEANT, KIND_SPELT, _ARRIVES, _AHEAD.start]
+        columns = [SPELT, MEANT, LISTED, KIND_SPELT, _ARRIVES, _AHEAD.start]
         best = self.pairs[1 : clues.first_mention][:, :, columns].max(axis=1)
-        return list((best @ np.array([1, 1, 0.5, 0.5, 0.3])).tolist())
+        return list((best @ np.array([1, 1, 1, 0.5, 0.5, 0.3])).tolist())
 
 
 class Describer:
@@ -77,7 +84,8 @@ class Describer:
     def describe(self, clues: Clues, matches: Matches) -> Features:
         own, kind = np.array(self._entries + self._span_entries(clues)).T
         # A last row of zeros stands for no entry.
-        scores = np.concatenate([matches.tokens, np.zeros_like(matches.tokens[:1])])
+        scores = np.concatenate([matches.tokens, matches.listed], axis=2)
+        scores = np.concatenate([scores, np.zeros_like(scores[:1])])
         scores[[self._relations[key] for key in clues.hidden]] = 0
         whole = np.concatenate([matches.whole, np.zeros_like(matches.whole[:1])])
         traits = np.concatenate([self._traits, span_traits(clues)])
@@ -90,10 +98,10 @@ class Describer:
             [token.norm for token in clues.tokens],
             matches.in_context,
             matches.alone,
-            self._tokens(clues, scores[:-1]),
+            np.concatenate([self._tokens(clues, scores[:-1]), matches.general], axis=1),
             traits,
             np.stack([own + 1, kind + 1, examples], axis=1),
-            self._pairs(clues, scores, own, kind),
+            self._pairs(clues, scores, whole[:, 0], own, kind),
         )
 
     def _kind_entry(self, kinds: Sequence[str]) -> int:
@@ -115,15 +123,27 @@ class Describer:
         return entries + [(-1, -1)] * (len(clues.spans) - len(entries))
 
     def _pairs(
-        self, clues: Clues, scores: Floats, own: NDArray[np.int64], kind: NDArray[np.int64]
+        self,
+        clues: Clues,
+        scores: Floats,
+        spelt: Floats,
+        own: NDArray[np.int64],
+        kind: NDArray[np.int64],
     ) -> Floats:
+        """`spelt` is how much of each entry's label the question spells."""
         length = len(clues.tokens)
         pairs = np.zeros((clues.size, length, PAIR_WIDTH), np.float32)
         meant = (scores[:, :, WORD] + scores[:, :, PHRASE]) / 2
         context = scores[:, :, CONTEXT]
         pairs[:, :, SPELT], pairs[:, :, MEANT] = scores[own, :, SPELLING], meant[own]
         pairs[:, :, KIND_SPELT], pairs[:, :, KIND_MEANT] = scores[kind, :, SPELLING], meant[kind]
-        pairs[:, :, _OWN] = scores[own, :, :EXAMPLES]
+        pairs[:, :, _OWN] = scores[:, :, [EXACT, STEM, WORD, CONTEXT]][own]
+        pairs[:, :, _WHOLE_LABEL] = pairs[:, :, SPELT] * spelt[own, None] ** 2
+        tags, listed = scores[:, :, EXAMPLES + 1 :], _listed(scores)
+        pairs[:, :, LISTED], pairs[:, :, KIND_LISTED] = listed[own], listed[kind]
+        pairs[:, :, NAMES : NAMES_OTHER + 1] = tags[:, :, [IS, BACK, HIGH, LOW, OTHER]][own]
+        inverse = pairs[1 + len(self._relations) : clues.first_kind]
+        inverse[:, :, [NAMES, NAMES_REVERSE]] = inverse[:, :, [NAMES_REVERSE, NAMES]]
         pairs[:, :, BEST_MEANT] = _near_best(meant)[own]
         pairs[:, :, _BEST_IN_CONTEXT] = _near_best(context)[own]
         pairs[:, :, _KIND_IN_CONTEXT] = context[kind]
@@ -155,8 +175,8 @@ class Describer:
         links = (slice(None), None, None)
         is_link = np.isin(np.arange(len(steps)), atlas.links)[links]
         here = np.maximum(
-            steps[:, :, [SPELT, MEANT, _ARRIVES]],
-            steps[:, :, [KIND_SPELT, KIND_MEANT, _ARRIVES]] * is_link,
+            steps[:, :, [SPELT, MEANT, LISTED, _ARRIVES]],
+            steps[:, :, [KIND_SPELT, KIND_MEANT, KIND_LISTED, _ARRIVES]] * is_link,
         )
         here[~clues.visible] = 0
         items = np.concatenate([atlas.links + 1, np.arange(clues.first_kind, clues.first_quantity)])
@@ -210,10 +230,8 @@ class Describer:
             marks[q.start : q.end, 5:9] = np.maximum(marks[q.start : q.end, 5:9], flags)
         for phrase in clues.phrases:
             marks[phrase.start : phrase.end, 9] += phrase.quoted
-        best = [
-            scores[among][:, :, [SPELLING, PHRASE]].max(axis=0, initial=0)
-            for among in self._of_type
-        ]
+        fits = np.stack([scores[:, :, SPELLING], scores[:, :, PHRASE], _listed(scores)], axis=2)
+        best = [fits[among].max(axis=0, initial=0) for among in self._of_type]
         in_context = scores[:, :, CONTEXT].max(axis=0)[:, None]
         return np.concatenate(
             [np.array(shapes), marks, *best, in_context], axis=1, dtype=np.float32
@@ -230,6 +248,14 @@ def describe_options(atlas: Atlas, options: Options, chosen: Sequence[Action]) -
     repeats = [(items[:, None] == np.array(those)[None]).any(axis=1) for those in earlier]
     columns = [np.maximum(share, 0), np.maximum(-share, 0), share < 0, nearness, *repeats]
     return np.stack(columns, axis=1, dtype=np.float32)
+
+
+def _listed(scores: Floats) -> Floats:
+    """(entries, tokens): how closely the lexicon ties the two, in any way."""
+    tags = scores[:, :, EXAMPLES + 1 :]
+    loosely = tags[:, :, [ASKS, HIGH, LOW, BACK]].max(axis=2)
+    listed: Floats = np.maximum(tags[:, :, IS], 0.75 * loosely)
+    return listed
 
 
 def _near_best(scores: Floats) -> Floats:

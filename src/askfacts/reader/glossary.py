@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.process import cdist
 
 from askfacts.facts import Kind, Relation, Schema, ValueType
+from askfacts.reader.concepts import Concepts
 from askfacts.text import Encoder, Token, is_function_word, split, stem, words_of
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -47,6 +48,8 @@ class Matches:
     whole: Floats  # (entries, 3): how much of the label is spelt, is meant; the sentence's cosine
     in_context: Floats  # (tokens, WIDTH)
     alone: Floats  # (tokens, WIDTH)
+    listed: Floats  # (entries, tokens, 6), and
+    general: Floats  # (tokens, 6), as `Concepts.match` gives them
 
 
 class Glossary:
@@ -57,6 +60,7 @@ class Glossary:
         entries: list[Relation | Kind] = [*schema.relations.values(), *schema.kinds.values()]
         phrases = [_phrases(entry) for entry in entries]
         words = [list(dict.fromkeys(w for p in own for w in _words(p))) or [""] for own in phrases]
+        self._concepts = Concepts(phrases)
         self._phrase_starts, self._word_starts = _starts(phrases), _starts(words)
         self._phrase_vectors = meanings.of([phrase for own in phrases for phrase in own])
         flat = [word for own in words for word in own]
@@ -118,7 +122,8 @@ class Glossary:
         sentence = self.vectors[1 : 1 + self.size] @ _unit_length(raw.mean(axis=0, keepdims=True)).T
         whole = np.concatenate([np.add.reduceat(found, self._word_starts) / weights, sentence], 1)
         alone = _unit_length(vectors[views].sum(axis=1))
-        return Matches(np.concatenate(scores, axis=2), whole, in_context, alone)
+        listed = self._concepts.match([token.norm for token in tokens])
+        return Matches(np.concatenate(scores, axis=2), whole, in_context, alone, *listed)
 
     def _spellings(self, units: list[str]) -> list[Floats]:
         """Three (words, units) arrays, each more forgiving than the last."""

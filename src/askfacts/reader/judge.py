@@ -9,7 +9,18 @@ import numpy as np
 from askfacts.facts import Undecided, ValueType
 from askfacts.plans import Executor, Result, plain
 from askfacts.reader.actions import Op
-from askfacts.reader.features import IN_SPAN, KIND_MEANT, KIND_SPELT, MEANT, SPELT
+from askfacts.reader.features import (
+    IN_SPAN,
+    KIND_LISTED,
+    KIND_MEANT,
+    KIND_SPELT,
+    LISTED,
+    MEANT,
+    NAMES,
+    NAMES_ANYTHING,
+    NAMES_OTHER,
+    SPELT,
+)
 from askfacts.reader.glossary import Floats
 from askfacts.reader.network import Array, Backend
 from askfacts.reader.proposer import Proposals
@@ -61,7 +72,8 @@ def run_all(proposals: Proposals, executor: Executor) -> list[Candidate]:
 def explained(proposals: Proposals, proposal: Proposal) -> Floats:
     """(tokens,): how well each token is matched by some part of the plan."""
     chosen = proposals.features.pairs[[action.item for action in proposal.actions]]
-    best: Floats = chosen[:, :, [IN_SPAN, SPELT, MEANT, KIND_SPELT, KIND_MEANT]].max(axis=(0, 2))
+    columns = [IN_SPAN, SPELT, MEANT, LISTED, KIND_SPELT, KIND_MEANT, KIND_LISTED]
+    best: Floats = chosen[:, :, columns].max(axis=(0, 2))
     return best
 
 
@@ -136,13 +148,14 @@ def _of_words(proposals: Proposals, proposal: Proposal, known: Mapping[str, int]
     capital = np.array([i > 0 and token.text[0].isupper() for i, token in enumerate(tokens)])
     left = content * np.clip(1.2 - 1.5 * explained(proposals, proposal), 0, 1)
     # What the token could have been taken for instead.
-    label = pairs[: clues.first_mention, :, [SPELT, KIND_SPELT]].max(axis=(0, 2))
+    label = pairs[: clues.first_mention, :, [SPELT, KIND_SPELT, NAMES]].max(axis=(0, 2))
+    attribute = proposals.features.tokens[:, NAMES_ANYTHING]
     name = np.zeros(len(tokens))
     for mention in clues.mentions:
         span = slice(mention.start, mention.end)
         name[span] = np.maximum(name[span], mention.score)
     number = pairs[clues.first_quantity : clues.first_phrase, :, IN_SPAN].max(axis=0, initial=0)
-    weights = (~han, han / 2, rare, capital, label, name, number, proposal.unexplained)
+    weights = (~han, han / 2, rare, capital, label, attribute, name, number, proposal.unexplained)
     return [
         float(han.any()),
         math.log(len(tokens)) / 3,
@@ -156,14 +169,17 @@ def _of_parts(proposals: Proposals, proposal: Proposal) -> list[float]:
     items = [action.item for action in proposal.actions]
     steps = [item for item in items if 0 < item < clues.first_kind]
     mentions = [clues.mention(i) for i in items if clues.first_mention <= i < clues.first_quantity]
-    # (steps, 4), then how much of each label was found; a plan with no step lacks no support.
-    support = features.pairs[steps][:, :, [SPELT, MEANT, KIND_SPELT, KIND_MEANT]].max(axis=1)
+    # (steps, 6), then how much of each label was found; a plan with no step lacks no support.
+    pairs = features.pairs[steps]
+    support = pairs[:, :, [SPELT, MEANT, LISTED, KIND_SPELT, KIND_MEANT, KIND_LISTED]].max(axis=1)
     support = np.concatenate([support, features.traits[steps, :2]], axis=1)
-    support = support if steps else np.ones((1, 6))
+    support = support if steps else np.ones((1, 8))
+    near_miss = pairs[:, :, NAMES_OTHER] * pairs[:, :, SPELT] * (1 - features.traits[steps, :1])
     return [
         *support[-1],
-        support[:, :4].max(axis=1).min(),
-        support[:, :4].max(axis=1).mean(),
+        support[:, :6].max(axis=1).min(),
+        support[:, :6].max(axis=1).mean(),
+        near_miss.max(initial=0),
         min((mention.score for mention in mentions), default=1.0),
         *(any(m.match == match for m in mentions) for match in ("partial", "typo", "translated")),
     ]

@@ -1,0 +1,116 @@
+"""Match a question's words to labels through the lexicon: "cheapest" points to a price."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from askfacts.text import is_function_word, split, stem
+from askfacts.text.words import singular
+
+# How a phrase bears on its concept. lexicon/README.md explains each.
+TAGS = ("is", "asks", "high", "low", "back")
+IS, ASKS, HIGH, LOW, BACK = range(len(TAGS))
+# Another column of `Concepts.match`: the token is part of a longer name for something else.
+OTHER = len(TAGS)
+LONGEST = 5  # tokens in a phrase
+# A label is one of a concept's names or, less surely, a verb for it such as "supplied by".
+_AS_LABEL = {IS: 1.0, ASKS: 0.6}
+
+
+class _Hit(NamedTuple):
+    start: int
+    end: int
+    concept: int
+    tag: int
+    weight: float
+
+
+@cache
+def _lexicon() -> dict[tuple[str, ...], list[tuple[int, int, tuple[str, ...]]]]:
+    """Stems → the concept, tag and words of each phrase that has them."""
+    filed = defaultdict(list)
+    files = sorted((Path(__file__).parent / "lexicon").glob("*.txt"))
+    lines = (line for file in files for line in file.read_text("utf-8").splitlines())
+    for concept, line in enumerate(line for line in lines if line.startswith("is:")):
+        for section in line.split(" | "):
+            tag, _, phrases = section.partition(": ")
+            for phrase in phrases.split(", "):
+                # Far quicker than `split`, and the same for all but a few phrases.
+                words = tuple(phrase.split() if phrase.isascii() else phrase)
+                filed[tuple(map(stem, words))].append((concept, TAGS.index(tag), words))
+    return dict(filed)
+
+
+def _hits(words: Sequence[str]) -> Iterator[_Hit]:
+    """Each phrase of the lexicon among the words, in the best form that its concept has."""
+    stems, lexicon = tuple(map(stem, words)), _lexicon()
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + LONGEST, len(words)) + 1):
+            typed = tuple(words[start:end])
+            spellings = typed, (*typed[:-1], singular(typed[-1]))
+            found = lexicon.get(stems[start:end], ())
+            # "Manages" and "manager" share a stem, but point in opposite directions.
+            spelt = {concept for concept, _, listed in found if listed in spellings}
+            vague = len(typed) == 1 and (len(typed[0]) < 2 or is_function_word(typed[0]))
+            for concept, tag, listed in found:
+                if listed in spellings or concept not in spelt:
+                    weight = (1.0 if listed in spellings else 0.8) * (0.7 if vague else 1.0)
+                    yield _Hit(start, end, concept, tag, weight)
+
+
+class Concepts:
+    def __init__(self, phrases: Sequence[Sequence[str]]) -> None:
+        """`phrases` holds the label and other names of each entry."""
+        self._size = len(phrases)
+        found: dict[int, dict[int, float]] = defaultdict(dict)
+        for entry, own in enumerate(phrases):
+            for phrase in own:
+                for concept, weight in _concepts_of(phrase):
+                    found[concept][entry] = max(weight, found[concept].get(entry, 0))
+        self._entries = {
+            concept: (np.array(list(weights)), np.array(list(weights.values()))[:, None])
+            for concept, weights in found.items()
+        }
+
+    def match(self, words: Sequence[str]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """(entries, tokens, tags + 1) for each entry, and (tokens, tags + 1) for any concept."""
+        scores = np.zeros((self._size, len(words), len(TAGS) + 1), np.float32)
+        general = np.zeros(scores.shape[1:], np.float32)
+        hits = list(_hits(words))
+        names = {(hit.start, hit.end) for hit in hits if hit.tag == IS and hit.end > hit.start + 1}
+        whole = np.zeros(scores.shape[:2], np.float32)
+        for start, end, concept, tag, weight in hits:
+            if any(a <= start and end <= b and b - a > end - start for a, b in names):
+                weight /= 2
+            general[start:end, tag] = np.maximum(general[start:end, tag], weight)
+            if concept in self._entries:
+                entries, weights = self._entries[concept]
+                place = entries, slice(start, end)
+                scores[*place, tag] = np.maximum(scores[*place, tag], weights * weight)
+                if (start, end) in names:
+                    whole[place] = np.maximum(whole[place], weights)
+        for start, end in names:
+            general[start:end, OTHER] = 1
+        scores[:, :, OTHER] = general[:, OTHER] * (1 - whole)
+        return scores, general
+
+
+def _concepts_of(label: str) -> Iterator[tuple[int, float]]:
+    """The concepts that a label, or a part of it, is a name for."""
+    words = [token.norm for token in split(label) if token.kind != "mark"]
+    sizes = [0.2 if is_function_word(word) else 1.0 for word in words]
+    hits = [hit for hit in _hits(words) if hit.tag in _AS_LABEL]
+    is_known = any(hit.end - hit.start == len(words) and hit.tag == IS for hit in hits)
+    for start, end, concept, tag, weight in hits:
+        share = sum(sizes[start:end]) / sum(sizes)
+        if end - start == len(words):
+            if tag == IS or not is_known:
+                yield concept, _AS_LABEL[tag] * max(weight, 0.8)
+        elif weight > 0.7 and (tag == IS or (share > 0.7 and not is_known)):
+            part = 0.3 + 0.4 * share + 0.15 * (end == len(words))
+            yield concept, _AS_LABEL[tag] * weight * part * (0.7 if is_known else 1)
