@@ -33,8 +33,8 @@ from training.reader.vectors import KeptEncoder
 
 # The first fit only has to say which intents are worth reading, to label real conversations.
 STAGES = ("compose", "draft", "label", "try", "fit", "ship")
-COMPOSED, TRIED = 20, 22  # conversations on each collection
-SPIDER, SQA, CONVQUESTIONS = 420, 200, 500  # conversations in all
+COMPOSED, TRIED = 20, 9  # conversations on each collection
+SPIDER, SQA, CONVQUESTIONS = 360, 170, 500  # conversations in all
 CALIBRATING = 4  # one in so many real collections is kept from the predictor, for the picker
 
 

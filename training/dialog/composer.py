@@ -178,6 +178,8 @@ class Composer(Edits):
                 Phrase(topic.plan, GAP, True), self.entry(sort, THING, TEXT, NUMBER, DATE)
             )
             text = self._pointing(text, topic)
+            if not self.chinese and self.chance(0.1):
+                text = self.say("also {q}|{q} (too|as well)", "", q=text)
         elif way == 4:
             entry, function = self.entry(sort, NUMBER, many=False), self.one_of(["sum", "mean"])
             word = self.say(

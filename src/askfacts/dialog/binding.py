@@ -22,6 +22,7 @@ from askfacts.plans import (
     Measure,
     Plan,
     SetPlan,
+    Tabulate,
     Things,
     Top,
     Total,
@@ -58,6 +59,9 @@ def narrowed(last: Plan, pool: Referent, found: Plan, keeps: bool, atlas: Atlas)
     new = _within(found, replace(pool, plan=rest), atlas)
     if new is None or isinstance(found, All):
         return None
+    is_extreme = isinstance(last, Total) and last.function in ("min", "max")
+    if isinstance(last, Total) and is_extreme and isinstance(found, Top) and isinstance(new, Top):
+        return Total("max" if new.descending else "min", new.source, new.measure)
     ranking = next((p for p in spine(last) if isinstance(p, Top) and p.source == old), None)
     return swapped(last, {ranking if ranking and isinstance(found, Top) else old: new})
 
@@ -76,6 +80,24 @@ def measured(last: Plan, pool: Referent, found: Plan, atlas: Atlas) -> Plan | No
     if isinstance(old, Total) and old.function in ("count", "distinct"):
         return None
     return swapped(last, {old: replace(old, measure=Attribute(tuple(steps)))})
+
+
+def with_columns(plan: Plan, last: Plan | None, pool: Referent) -> Plan:
+    """For "also show": the columns asked for, and then those of the last answer on the same set."""
+    new, old = _columns(plan, pool.plan), _columns(last, pool.plan)
+    if not (new and old and pool.is_set and isinstance(pool.plan, SetPlan)):
+        return plan
+    return Tabulate(pool.plan, tuple(dict.fromkeys((*new, *old))))
+
+
+def _columns(plan: Plan | None, source: Plan) -> tuple[Measure, ...]:
+    if isinstance(plan, Tabulate) and plan.source == source:
+        return plan.measures
+    path: tuple[Step, ...] = ()
+    while plan != source and isinstance(plan, Follow) and not plan.transitive:
+        path = (plan.step, *path)
+        plan = plan.source
+    return (Attribute(path),) if plan == source else ()
 
 
 def without_known(plan: Plan, history: Sequence[Spoken], executor: Executor) -> Plan:

@@ -54,7 +54,8 @@ def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Inte
     found = [Intent(Move.NONE)]
     if not utterance.dangles:
         found.append(Intent(Move.NEW))
-    if utterance.content or utterance.given or utterance.has("high", "low", "else"):
+    says_more = utterance.asks_tersely or utterance.has("high", "low", "else")
+    if utterance.content or utterance.given or says_more:
         nodes = [graph.picked] if graph.picked and utterance.has("another") else graph.nodes
         found += [Intent(Move.ABOUT, n) for n in nodes if _may_be_meant(n, utterance, likeness)]
     found += _recalls(utterance, graph, likeness)
@@ -99,7 +100,9 @@ def _recalls(utterance: Utterance, graph: Graph, likeness: Likeness) -> Iterator
     """Ask for an earlier set itself, or for its size."""
     if graph.picked and not utterance.content:
         yield Intent(Move.LIST, graph.picked, plans=(graph.picked.referent.plan,))
-    if utterance.given or utterance.has("high", "low", "mean", "else", "another"):
+    if utterance.given or utterance.asks_tersely:
+        return
+    if utterance.has("high", "low", "mean", "else", "another"):
         return
     is_personal = utterance.pointer is not None and utterance.pointer.name in PERSONAL
     for node in graph.nodes:

@@ -13,7 +13,7 @@ from askfacts.dialog.graph import Node, place_span
 from askfacts.dialog.history import Referent, Role
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.utterance import Utterance
-from askfacts.dialog.words import Cue, form, words
+from askfacts.dialog.words import Cue, form, plural, words
 from askfacts.facts import ThingId, ValueType
 from askfacts.index import Mention
 from askfacts.reader.atlas import UNTYPED
@@ -245,14 +245,16 @@ class Rewriter:
         )
 
     def _noun(self, node: Node) -> str:
+        """What several of a set's members are called, in the turn's language if that is known."""
         each, kinds = node.referent, self._likeness.atlas.schema.kinds
-        if each.nouns and (node.role is Role.COLUMN or each.kinds[:1] in ((), (UNTYPED,))):
-            return each.nouns[0]
         nouns = [
             word for key in each.kinds[:1] for word in (kinds[key].label, *kinds[key].synonyms)
         ]
-        native = (noun for noun in nouns if noun.isascii() == (self._language == "en"))
-        return next(native, nouns[0] if nouns else UNTYPED)
+        if each.nouns and (node.role is Role.COLUMN or each.kinds[:1] in ((), (UNTYPED,))):
+            nouns = list(each.nouns)
+        nouns = [noun for noun in nouns if any(map(str.isalpha, noun))]
+        nouns.sort(key=lambda noun: noun.isascii() != (self._language == "en"))
+        return plural(self._language, nouns[0]) if nouns else form(self._language, "rows")
 
     def _name(self, each: Referent, things: Sequence[ThingId]) -> str:
         if each.type is not ValueType.THING:

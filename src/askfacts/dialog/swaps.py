@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from askfacts.dialog.graph import Node
 from askfacts.dialog.history import Role, Spoken, Turn, spine
@@ -12,7 +12,7 @@ from askfacts.dialog.utterance import FRAMING, Given, Utterance
 from askfacts.dialog.words import words
 from askfacts.facts import Period, Step, ThingId, Value, ValueType
 from askfacts.index import Mention
-from askfacts.plans import Attribute, Between, Compare, Plan, Things, Top, ValidAt
+from askfacts.plans import Attribute, Between, Compare, Either, Plan, Things, Top, ValidAt
 from askfacts.plans.trees import parts, parts_of_type, swapped
 from askfacts.reader.atlas import Atlas
 from askfacts.reader.conditions import equal_to, operand_of
@@ -223,10 +223,15 @@ def _merged(changes: Sequence[_Change]) -> list[_Change] | None:
     for change in changes:
         if (earlier := merged.get(change.part)) is not None:
             both = [*earlier.new, *change.new]
-            if len(both) != 2 or not isinstance(change.part, Things):
+            if len(both) != 2:
                 return None
-            ids = tuple(thing for each in parts_of_type(tuple(both), Things) for thing in each.ids)
-            change = change._replace(new=[Things(ids)])
+            if all(isinstance(each, Compare) and each.comparison == "=" for each in both):
+                change = change._replace(new=[Either(*cast(list[Compare], both))])
+            elif isinstance(change.part, Things):
+                ids = (thing for each in parts_of_type(tuple(both), Things) for thing in each.ids)
+                change = change._replace(new=[Things(tuple(ids))])
+            else:
+                return None
         merged[change.part] = change
     return list(merged.values())
 

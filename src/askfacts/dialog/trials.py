@@ -109,6 +109,8 @@ class Trier:
             found = binding.bound(plan, each, stand_ins, self._atlas)
             if found and utterance.has("else"):
                 return binding.without_known(found, self._graph.history, self._executor)
+            if found and utterance.has("also") and intent.node.age == 0:
+                return binding.with_columns(found, intent.node.source.turn.plan, each)
             return found
         last = intent.edited.turn.plan
         # The node may stand for the same members, as another turn found them.

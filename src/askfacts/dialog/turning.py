@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from askfacts.dialog.history import Turn, spine
 from askfacts.dialog.utterance import Utterance
+from askfacts.dialog.words import words
 from askfacts.facts import Schema, ValueType
-from askfacts.plans import Attribute, Follow, Function, Plan, Summary, Tabulate, Top, Total
+from askfacts.plans import Attribute, Figures, Follow, Function, Plan, Summary, Tabulate, Top, Total
 from askfacts.plans.trees import parts_of_type, swapped
 
 _FUNCTIONS: dict[str, Function] = {"mean": "mean", "high": "max", "low": "min", "sum": "sum"}
@@ -18,7 +19,12 @@ def turned(utterance: Utterance, turn: Turn, schema: Schema) -> Plan | None:
     ranks = [each for span in utterance.given for each in span.quantities[:1]]
     if len(ranks) != len(utterance.given) or len(ranks) > 1:
         return None
-    function = next((_FUNCTIONS[name] for name in _FUNCTIONS if utterance.has(name)), None)
+    functions = list(
+        dict.fromkeys(_FUNCTIONS[c.name] for c in utterance.cues if c.name in _FUNCTIONS)
+    )
+    if len(functions) > 1:
+        return None if ranks else _figures(plan, functions, utterance, schema)
+    function = next(iter(functions), None)
     top = next((part for part in spine(plan) if isinstance(part, Top)), None)
     if ranks:
         k = ranks[0].value
@@ -33,6 +39,16 @@ def turned(utterance: Utterance, turn: Turn, schema: Schema) -> Plan | None:
         return swapped(plan, {top: replace(top, k=top.k + 1, only_last=True)})
     changed = function and _with_function(plan, function, top, utterance, schema)
     return changed if changed and changed != plan else None
+
+
+def _figures(
+    plan: Plan, functions: list[Function], utterance: Utterance, schema: Schema
+) -> Plan | None:
+    """ "The lowest and the highest", but not "the highest total"."""
+    joined = any(utterance.tokens[at].norm in words("joints") for at in utterance.core)
+    each = [_with_function(plan, function, None, utterance, schema) for function in functions]
+    totals = tuple(total for total in each if isinstance(total, Total))
+    return Figures(totals) if joined and len(totals) == len(each) else None
 
 
 def _with_function(

@@ -13,7 +13,7 @@ PERSONAL = {"he", "his", "she", "her"}
 SINGULAR = {*PERSONAL, "it", "its", "that", "there", "then", "another", "former", "latter"}
 PLURAL = {"they", "their", "those", "among"}
 POSSESSIVE = {"his", "its", "their"}
-FRAMING = {"about", "opener", "filler", "only"}
+FRAMING = {"about", "opener", "filler", "only", "also"}
 MOST_SYMBOLS = 24
 _LEAST_NAME = 0.45  # a weaker mention is more likely an ordinary word
 _SURE_NAME = 0.8
@@ -147,6 +147,13 @@ class Utterance:
             return pointer.name == "among" or (partitive and (opens or len(before) == 1))
         opening = self.opening("list")
         return bool(opening and not pointer and self.tokens[opening.end - 1].norm in words("ones"))
+
+    @cached_property
+    def asks_tersely(self) -> bool:
+        """Whether function words alone ask for an attribute: "where is it?", "who is it by?"."""
+        norms = [self.tokens[at].norm for at in self.core]
+        by_adverb = not set(norms).isdisjoint(words("adverbs")) and not self.has("list")
+        return by_adverb or (self.asks and norms[-1] in words("prepositions"))
 
     def is_kind_word(self, at: int) -> bool:
         return self.is_content(at) and self._is_noun(at, at + 1)

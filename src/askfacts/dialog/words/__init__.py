@@ -1,5 +1,6 @@
 """The words of follow-ups, read from one data file per language."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -42,6 +43,13 @@ def words(name: str) -> tuple[str, ...]:
 
 def form(language: str, name: str, **slots: str) -> str:
     return str(_file(language)["forms"][name]).format(**slots)
+
+
+def plural(language: str, noun: str) -> str:
+    for ending, replacement in _file(language)["forms"]["plurals"]:
+        if re.search(ending, noun):
+            return re.sub(ending, replacement, noun, count=1)
+    return noun
 
 
 def cues_in(tokens: Sequence[Token]) -> Iterator[Cue]:
