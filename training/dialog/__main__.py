@@ -16,10 +16,8 @@ from random import Random
 import click
 
 from askfacts.dialog import Listener
-from askfacts.dialog.history import referent
 from askfacts.dialog.model import SHIPPED, load_model, numbered
 from askfacts.dialog.network import Predictor
-from askfacts.plans import Executor, Things
 from askfacts.reader import Reader
 from askfacts.store import SqliteStore
 from training import corpora
@@ -33,9 +31,10 @@ from training.reader.vectors import KeptEncoder
 
 # The first fit only has to say which intents are worth reading, to label real conversations.
 STAGES = ("compose", "draft", "label", "try", "fit", "ship")
-COMPOSED, TRIED = 20, 9  # conversations on each collection
-SPIDER, SQA, CONVQUESTIONS = 360, 170, 500  # conversations in all
-CALIBRATING = 4  # one in so many real collections is kept from the predictor, for the picker
+COMPOSED, TRIED = 24, 14  # conversations on each collection
+SPIDER, SQA, CONVQUESTIONS = 560, 280, 500  # conversations in all
+# One in so many collections is kept from the predictor, for the picker.
+UNSEEN, CALIBRATING = 7, 4  # composed, real
 
 
 @click.command(help=__doc__)
@@ -54,29 +53,23 @@ def main(data: Path, work: Path, stages: tuple[str, ...], epochs: int) -> None:
         listener, random = Listener(store, Reader(store, encoder), model), Random(0)
         return [each for script in own for each in study(script, listener, random, bool(model))]
 
-    def composed(splits: list[str], count: int, seed: int, model=None) -> Iterator[list[Lesson]]:
-        for origin, name in scripts.with_phrasebooks(data, splits):
-            store = corpora.load(origin, name, data, work / "corpora").store
-            likeness = Listener(store, Reader(store, encoder)).hear("who")[1]
-
-            def gender(thing: int, store=store, likeness=likeness) -> float:
-                return likeness.gender(referent(Things((thing,)), Executor(store)))
-
-            yield studied(store, scripts.composed(name, store, count, seed, gender), model)
+    def composed(unseen: bool, count: int, model=None) -> Iterator[list[Lesson]]:
+        for at, (origin, name) in enumerate(scripts.with_phrasebooks(data)):
+            if (at % UNSEEN == 0) is unseen:
+                store = corpora.load(origin, name, data, work / "corpora").store
+                likeness = Listener(store, Reader(store, encoder)).hear("who")[1]
+                yield studied(store, scripts.composed(name, store, count, likeness), model)
 
     if "compose" in stages:
         real = studied(*scripts.convquestions(data, CONVQUESTIONS))
-        lessons.save(work / "composed.jsonl", [*composed(["train"], COMPOSED, 0), real])
+        lessons.save(work / "composed.jsonl", [*composed(False, COMPOSED), real])
     if "draft" in stages:
         _fit(lessons.load(work / "composed.jsonl"), [], weights, epochs // 2)
     if "label" in stages:
         real = (*scripts.spider_conversations(data, SPIDER), *scripts.sqa_conversations(data, SQA))
         lessons.save(work / "real.jsonl", (studied(*pair, load_model(weights)) for pair in real))
     if "try" in stages:
-        # On schemas that neither the reader's network nor the predictor has met.
-        lessons.save(
-            work / "tried.jsonl", composed(["judge", "held out"], TRIED, 1, load_model(weights))
-        )
+        lessons.save(work / "tried.jsonl", composed(True, TRIED, load_model(weights)))
     if "fit" in stages or "ablate" in stages:
         real = lessons.load(work / "real.jsonl")
         taught = lessons.load(work / "composed.jsonl")

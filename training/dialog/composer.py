@@ -1,9 +1,9 @@
 """Conversations composed from phrasebooks: each turn with its plan, its move and its focus."""
 
-import re
 from dataclasses import replace
 from functools import reduce
 
+from askfacts.dialog.history import spine
 from askfacts.dialog.intents import Move
 from askfacts.plans import (
     All,
@@ -18,6 +18,7 @@ from askfacts.plans import (
     Total,
     Where,
 )
+from askfacts.plans.trees import parts_of_type
 from training.dialog.edits import Edits
 from training.dialog.talk import GAP, Said, Topic
 from training.generated.clauses import DATE, NUMBER, TEXT, THING
@@ -33,9 +34,9 @@ class Composer(Edits):
         ways = {self._fresh: 4.0}
         if self.said:
             ways |= {self._about_one: 11, self._about_set: 9, self._swap: 4.5, self._narrow: 3}
-            ways |= {self._turn: 5, self._size: 2, self._which: 2, self._measure: 1.5}
-            ways |= {self._about_value: 1.5, self._others: 1, self._place: 1, self._lacking: 0.4}
-            ways |= {self._another: 2, self._margin: 3}
+            ways |= {self._turn: 5, self._size: 2, self._which: 2, self._measure: 5}
+            ways |= {self._about_value: 3, self._others: 1, self._place: 1, self._lacking: 0.4}
+            ways |= {self._another: 2, self._margin: 4, self._same_subject: 2.5, self._earlier: 1.5}
         said = self.any_way(ways)
         topics = self._topics_of(said)
         if said.move is Move.SWAP:
@@ -126,6 +127,28 @@ class Composer(Edits):
             plan = replace(best.plan, source=reduce(Follow, link.path, subject.plan))
         return Said(self._pointing(text, topic), plan, Move.ABOUT, subject.plan)
 
+    def _same_subject(self) -> Said:
+        """ "Who is Ann's father?", then "and mother?"."""
+        start = list(spine(self._last()))[-1]
+        topic = self.one_of(t for t in self.topics[-1] if t.plan == start and len(t.members) == 1)
+        self.spoken = {e for e in topic.sort.entries if self._was_asked(e, topic)}
+        entry = self.entry(topic.sort, THING, TEXT, NUMBER, DATE)
+        text = self.say(
+            "(and|and|what about|how about|) [the] {n}", "[那]{n}呢", n=self.noun(entry)
+        )
+        return Said(text, reduce(Follow, entry.path, start), Move.ABOUT, start)
+
+    def _earlier(self) -> Said:
+        """Back to a thing of some turns ago, by its noun."""
+        latest = {
+            t.sort: t for topics in self.topics[-5:] for t in topics[::-1] if len(t.members) == 1
+        }
+        topic = self.one_of(t for t in latest.values() if t not in self.topics[-1])
+        noun = self.say("(that|that|the) {n}", "(那个|这个){n}", n=self.member(topic.sort))
+        subject = Phrase(Things(topic.members), noun)
+        text, plan = self._value_of(subject, self.entry(topic.sort, THING, TEXT, NUMBER, DATE))
+        return Said(text, plan, Move.ABOUT, subject.plan)
+
     def _was_asked(self, entry: Entry, topic: Topic) -> bool:
         plan = reduce(Follow, entry.path, Things(topic.members))
         return any(said.plan == plan for said in self.said)
@@ -198,24 +221,32 @@ class Composer(Edits):
 
     def _about_value(self) -> Said:
         """ "Which country is it in?", then "how many customers are in that country?"."""
-        last = self.said[-1].plan
-        values = self.executor.run(last).members if isinstance(last, Follow) else []
-        entries = [e for s in self.sorts for e in s.entries if values and e.path == (last.step,)]
-        entry = self.one_of(e for e in entries if e.type is TEXT and len(values) == 1)
+        known = []
+        for plan in (said.plan for said in self.said[-2:] if said.plan):
+            if isinstance(plan, Follow) and len(values := self.executor.run(plan).members) == 1:
+                known += [((plan.step,), values[0])] * 3 * (plan is self.said[-1].plan)
+            tests = parts_of_type(plan, Compare)
+            known += [
+                (t.measure.path, t.operand) for t in tests if isinstance(t.measure, Attribute)
+            ]
+        path, value = self.one_of(pair for pair in known if isinstance(pair[1], str))
+        entry = self.one_of(
+            e for s in self.sorts for e in s.entries if e.path == path and e.type is TEXT
+        )
         filler = self.say("(that|this) {n}", "(这个|该){n}", n=self.noun(entry))
-        if not set(re.findall(r"\w+", self.said[-1].text.lower())).isdisjoint(["who", "whom"]):
-            filler = self.say("him|her|that person|them", "他")
+        if self.likeness.personal_name(value) > 0.7:
+            filler = self.say("him|her|that person", "他")
         verb = self.one_of(self.phrases(entry, "verb"))
         said = verb.replace("in {}", "there") if self.chance(0.6) else verb
         said = said.replace("{}", filler)
         said = said if self.chinese else Verb.of(said).finite(True)
-        plan: Plan = Where(All(entry.owner.kind), Compare(Attribute(entry.path), "=", values[0]))
+        plan: Plan = Where(All(entry.owner.kind), Compare(Attribute(entry.path), "=", value))
         counts, nouns = self.chance(0.5), self.member(entry.owner, True)
         template = (
             ("how many {x} {p}", "有多少{x}{p}") if counts else ("which {x} {p}", "哪些{x}{p}")
         )
         text = self.say(*template, x=nouns, p=said)
-        return Said(text, Total("count", plan) if counts else plan, Move.ABOUT, last)
+        return Said(text, Total("count", plan) if counts else plan, Move.ABOUT, value)
 
     def _others(self) -> Said:
         """ "Who wrote Emma?", then "what else did she write?"."""

@@ -74,7 +74,9 @@ def fit_predictor(
 
 def fit_picker(lessons: Sequence[Lesson], model: Model | None) -> dict[str, Tensor]:
     """The lessons must be ones that the predictor was not fitted on."""
-    weights = {name: torch.zeros(picker.SIGNS, requires_grad=True) for name in ("meant", "right")}
+    weights = {name: torch.zeros(picker.SIGNS) for name in ("meant", "doubt")}
+    weights["doubt"][picker.HAS_PLAN] = 0.1  # at 0 the ReLU would pass no gradient
+    weights = {name: each.requires_grad_() for name, each in weights.items()}
     lessons = [lesson for lesson in lessons if lesson.signs is not None]
     if not lessons:
         return weights

@@ -91,7 +91,11 @@ def _is_meant(intent: Intent, line: Line, executor: Executor) -> bool:
         )
     if intent.node is None or line.about is None:
         return intent.move is line.move is Move.NEW
-    same = intent.node.referent.key == referent(line.about, executor).key
+    own = intent.node.referent
+    if isinstance(line.about, str):
+        same = own.members == (line.about,)
+    else:
+        same = own.key == referent(line.about, executor).key
     # To narrow a list is to ask about it.
     is_list = line.move is Move.NARROW and line.about == getattr(line.plan, "source", None)
     return same and (intent.move is line.move or (is_list and intent.move is Move.ABOUT))

@@ -10,6 +10,7 @@ from random import Random
 
 from askfacts import formats
 from askfacts.dialog.intents import Move
+from askfacts.dialog.likeness import Likeness
 from askfacts.facts import AskFactsError, ValueType
 from askfacts.formats.content import Graph, Triple
 from askfacts.index import find_mentions
@@ -36,19 +37,17 @@ class Line:
     is_right: Callable[[Result], bool] | None  # None if it should be declined
     plan: Plan | None = None
     move: Move | None = None
-    about: Plan | None = None
+    about: Plan | str | None = None
 
 
 Script = Sequence[Line]
 
 
-def composed(
-    name: str, store: SqliteStore, count: int, seed: int, gender: Callable
-) -> Iterator[Script]:
-    sorts, random = phrasebook.load(name, store)[0], Random(f"{name} {seed}")
+def composed(name: str, store: SqliteStore, count: int, likeness: Likeness) -> Iterator[Script]:
+    sorts, random = phrasebook.load(name, store)[0], Random(name)
     for _ in range(count):
         voice = Composer(store, sorts, random, chinese=random.random() < CHINESE)
-        voice.begin(gender)
+        voice.begin(likeness)
         script, length = [], random.randint(3, 7)
         for _ in range(5 * length):
             with suppress(Unsayable, AskFactsError):
@@ -65,11 +64,13 @@ def composed(
         yield script
 
 
-def with_phrasebooks(data: Path, splits: Sequence[str]) -> list[tuple[str, str]]:
+def with_phrasebooks(data: Path) -> list[tuple[str, str]]:
     every = [
         (origin, name) for origin in ("written", "spider") for name in corpora.names(origin, data)
     ]
-    return [(o, name) for o, name in every if phrasebook.exists(name) and split_of(name) in splits]
+    return [
+        (o, name) for o, name in every if phrasebook.exists(name) and split_of(name) != "held out"
+    ]
 
 
 def spider_conversations(data: Path, count: int) -> Iterator[tuple[SqliteStore, list[Script]]]:

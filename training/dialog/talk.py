@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from askfacts.dialog.history import counted_by, spine
+from askfacts.dialog.history import counted_by, referent, spine
 from askfacts.dialog.intents import Move
+from askfacts.dialog.likeness import Likeness
 from askfacts.plans import (
     All,
     Combine,
@@ -49,14 +50,14 @@ class Said:
     text: str
     plan: Plan | None  # None if it cannot be answered
     move: Move = Move.NEW
-    about: Plan | None = None
+    about: Plan | str | None = None  # things, or a text value
 
 
 class Talk(Questions):
-    """One conversation, in one language. `gender` gives 1 or -1 for a female or male thing."""
+    """One conversation, in one language."""
 
-    def begin(self, gender) -> None:
-        self.executor, self._gender = Executor(self.store), gender
+    def begin(self, likeness: Likeness) -> None:
+        self.executor, self.likeness = Executor(self.store), likeness
         self.said: list[Said] = []
         self.topics: list[list[Topic]] = []  # for each turn, its answer first
 
@@ -135,7 +136,9 @@ class Talk(Questions):
         way = self.random.choices(
             ["pronoun", "noun", "nothing"], [6, 2, 3.5 if self.chinese else 1]
         )[0]
-        if way == "nothing":
+        # Left unsaid, the subject is the last one, and not an answer of the same sort.
+        rivals = [t for t in self.topics[-1] if t.sort is topic.sort and t.members != topic.members]
+        if way == "nothing" and (plural or isinstance(topic.plan, Things) or not rivals):
             bare = re.sub(
                 f"{GAP}的?" if self.chinese else rf" (of|for) {GAP}|{GAP}'s |^{GAP} ", "", text
             )
@@ -151,7 +154,11 @@ class Talk(Questions):
         person = "it"
         if topic.sort.people and not plural:
             person = (
-                "she" if self._gender(topic.members[0]) + self.random.gauss(0, 0.2) > 0 else "he"
+                "she"
+                if self.likeness.gender(referent(topic.plan, self.executor))
+                + self.random.gauss(0, 0.2)
+                > 0
+                else "he"
             )
         if not plural and not self.chinese:
             if self.chance(0.08 if topic.sort.people else 0.22 * bool(topic.noun)):

@@ -31,6 +31,7 @@ from askfacts.text import text_of
 WORTH_TRYING = 0.1
 LEAST_PRIOR = 0.01
 MOST_READS = 4
+_SURE_FOCUS = 0.7  # above this, a declined turn is blamed on its question, and not on its pronoun
 
 
 @dataclass(frozen=True)
@@ -251,7 +252,7 @@ def _decided(
     least = MIN_CONFIDENCE if least is None else least
     likeliest = next((trial for trial in trials if trial.intent.move is not Move.NONE), None)
     if not ranked:
-        reason = likeliest.reason if likeliest else None
+        reason = likeliest.reason if likeliest and (utterance.content or utterance.given) else None
         return Verdict("unknown", [], reason or _lost(utterance, None), executor)
     best, confidence = ranked[0]
     if best.intent.move is Move.NEW and (alone := trier.alone):
@@ -266,22 +267,26 @@ def _decided(
         if len(rivals) > 1 and sum(chance for _, chance in rivals) >= least:
             readings = [Reading(t.plans[0], t.results[0], chance) for t, chance in rivals]
             return Verdict("ambiguous", readings, "that could mean either of two things.", executor)
-        return Verdict("unknown", [], _lost(utterance, best), executor)
+        return Verdict("unknown", [], _lost(utterance, best, confidence), executor)
     share = confidence / len(best.plans)
     readings = [Reading(*pair, share) for pair in zip(best.plans, best.results, strict=True)]
     if len(readings) > 1:
-        return Verdict("ambiguous", readings, "that name fits more than one thing.", executor)
+        reason = best.reason or "that name fits more than one thing."
+        return Verdict("ambiguous", readings, reason, executor)
     if least > 0 and (reason := unrecorded(best.plans[0], best.results[0], utterance.clues.atlas)):
         return Verdict("unknown", readings, reason, executor)
     return Verdict("answered", readings, None, executor)
 
 
-def _lost(utterance: Utterance, best: Trial | None) -> str:
+def _lost(utterance: Utterance, best: Trial | None, confidence: float = 0) -> str:
     pointer, node = utterance.pointer, best.intent.node if best else None
     if node and not node.source.turn.answered and node.trust < 1:
         return "that builds on a question that I could not answer. Ask it in full."
-    if node and best and best.confidence < MIN_CONFIDENCE:
-        return f"I cannot tell what that asks about {node.referent.name}. Ask it in full."
+    if node and best and confidence > best.confidence * _SURE_FOCUS:
+        return (
+            best.reason
+            or f"I cannot tell what that asks about {node.referent.name}. Ask it in full."
+        )
     if pointer and pointer.name != "ones":
         word = text_of(utterance.tokens[pointer.start : pointer.end])
         return f'I cannot tell what "{word}" refers to. Ask again with its name.'

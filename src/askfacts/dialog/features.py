@@ -184,6 +184,7 @@ def _agreement(node: Node, utterance: Utterance, likeness: Likeness) -> list[flo
         number * (1 if each.size != 1 else -1),
         person * (2 * _person(node, likeness) - 1),
         gender,
+        2 * likeness.personal_name(each.name) - 1 if person > 0 and each.size == 1 else 0,
         (pointer == "there") * nature.place,
         any(each.size == 1 and each.things[:1] == list(m.things[:1]) != [] for m in mentions),
         any(mention.kind in each.kinds for mention in mentions),

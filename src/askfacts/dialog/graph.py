@@ -141,7 +141,12 @@ def place_span(utterance: Utterance) -> tuple[int, int, int] | None:
         following = "".join(token.norm for token in utterance.tokens[end : end + 1])
         if following in words("counters"):
             return start, end + 1, place
-        if end > utterance.core[-1] or (place < 0 and utterance.language == "zh"):
+        is_noun = start <= utterance.core[0] or utterance.tokens[start - 1].norm in words(
+            "articles"
+        )
+        if (end > utterance.core[-1] and is_noun and not utterance.chooses) or (
+            place < 0 and utterance.language == "zh"
+        ):
             return start, end, place
     return None
 

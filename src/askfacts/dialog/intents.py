@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from askfacts.dialog.graph import Graph, Node
 from askfacts.dialog.history import Referent, Role, Spoken, counted_by, spine
-from askfacts.dialog.likeness import Likeness
+from askfacts.dialog.likeness import Likeness, stems_of
 from askfacts.dialog.swaps import swaps
 from askfacts.dialog.turning import turned
 from askfacts.dialog.utterance import PERSONAL, Utterance
+from askfacts.dialog.words import words
 from askfacts.facts import ValueType
-from askfacts.plans import Attribute, Follow, Measure, Plan, SetPlan, Top, Total, Where
+from askfacts.plans import All, Attribute, Follow, Measure, Plan, SetPlan, Top, Total, Where
 from askfacts.reader.conditions import value_of
 
 _REACH = 4  # only so many turns back can have their plans edited
@@ -57,7 +58,8 @@ def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Inte
     says_more = utterance.asks_tersely or utterance.has("high", "low", "else")
     if utterance.content or utterance.given or says_more:
         nodes = [graph.picked] if graph.picked and utterance.has("another") else graph.nodes
-        found += [Intent(Move.ABOUT, n) for n in nodes if _may_be_meant(n, utterance, likeness)]
+        nodes = [node for node in nodes if _may_be_meant(node, utterance, likeness)]
+        found += [Intent(Move.ABOUT, node) for node in _called(nodes, utterance, likeness) or nodes]
     found += _recalls(utterance, graph, likeness)
     swapped = False
     for age, said in enumerate(reversed(graph.history[-_REACH:])):
@@ -96,6 +98,18 @@ def _may_be_meant(node: Node, utterance: Utterance, likeness: Likeness) -> bool:
     return True
 
 
+def _called(nodes: list[Node], utterance: Utterance, likeness: Likeness) -> list[Node]:
+    """ "That customer" is a customer if one was spoken of, however long ago."""
+    pointer = utterance.pointer
+    noun = utterance.noun_after(pointer) if pointer and pointer.name in ("that", "those") else []
+    noun = noun[: 2 if utterance.language == "zh" else 1]
+    if not (noun and all(map(utterance.is_kind_word, noun))) or utterance.stems(noun) & stems_of(
+        *words("any_person"), *words("any_thing")
+    ):
+        return []
+    return [node for node in nodes if likeness.called(node.referent, utterance, noun).spelt]
+
+
 def _recalls(utterance: Utterance, graph: Graph, likeness: Likeness) -> Iterator[Intent]:
     """Ask for an earlier set itself, or for its size."""
     if graph.picked and not utterance.content:
@@ -116,7 +130,11 @@ def _recalls(utterance: Utterance, graph: Graph, likeness: Likeness) -> Iterator
         if not utterance.stems(utterance.content) <= likeness.nature(each).stems:
             continue
         if utterance.has("count"):
-            if (amount := _amount(each, likeness)) and not (is_personal and node.age):
+            is_backdrop = isinstance(each.plan, All) and node.role is Role.SUBJECT
+            is_far = is_personal and (node.age or node.role is Role.PAIR)
+            if (amount := _amount(each, likeness)) and not (
+                is_far or (is_backdrop and not utterance.content)
+            ):
                 yield Intent(Move.COUNT, node, plans=(amount,))
         elif each.type is ValueType.THING and (utterance.pointer or utterance.has("list")):
             yield Intent(Move.LIST, node, plans=(each.plan,))

@@ -73,6 +73,14 @@ class Likeness:
             meant = max(meant, nature.person)
         return Match(float(not nature.stems.isdisjoint(utterance.stems(positions))), float(meant))
 
+    def personal_name(self, name: str) -> float:
+        """From 0 to 1: how much more it is like people's names than like others."""
+        people, others = (
+            self._meanings.of(words(each)) for each in ("person_names", "other_names")
+        )
+        (vector,) = self._meanings.of([name[:80]])
+        return float(np.clip(7 * vector @ (people.mean(axis=0) - others.mean(axis=0)), 0, 1))
+
     def _nature(self, each: Referent) -> Nature:
         kinds = [self.atlas.schema.kinds[key] for key in each.kinds[:3] if key != UNTYPED]
         nouns = [*each.nouns, *(word for kind in kinds for word in (kind.label, *kind.synonyms))]

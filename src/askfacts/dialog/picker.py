@@ -49,8 +49,9 @@ def weigh(weights: Mapping[str, Array], xp: Backend, evidence: Array) -> tuple[A
     """Each trial's chance of being what was meant, and of being right if it was.
 
     The weights are corrections to Bayes' rule and to the reader's own confidence. A question that
-    stands alone keeps the confidence that it would have outside a conversation.
+    stands alone keeps the confidence that it would have outside a conversation, and a
+    follow-up is never surer than the reader was of its rewrite.
     """
     meant = evidence[..., PRIOR] + evidence[..., LOG_CONFIDENCE] + evidence @ weights["meant"]
-    odds = evidence[..., ODDS] + (1 - evidence[..., ALONE]) * (evidence @ weights["right"])
+    odds = evidence[..., ODDS] - (1 - evidence[..., ALONE]) * xp.relu(evidence @ weights["doubt"])
     return xp.softmax(meant), xp.sigmoid(odds) * evidence[..., HAS_PLAN]

@@ -1,8 +1,7 @@
 """Carry out an intent: edit an earlier plan, or read a rewritten question and bind its plan."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from askfacts.dialog import binding
 from askfacts.dialog.graph import Graph
@@ -15,8 +14,6 @@ from askfacts.plans import Executor, Plan, Result
 from askfacts.reader import Reader, Verdict
 from askfacts.reader.judge import answer_key
 
-# Low enough to get the best reading, but not 0, at which the reader would not look for namesakes.
-_ANY_CONFIDENCE = 1e-9
 _GOOD_ENOUGH = 0.6  # a reading this sure needs no second wording
 _MOST_WORDINGS = 2
 
@@ -87,19 +84,20 @@ class Trier:
     def _reading(self, intent: Intent, rewrite: Rewrite, wording: int) -> Trial:
         if rewrite not in self._read:
             clues = pinned(self._reader.clues(rewrite.text), rewrite.pins)
-            least = 0 if self._least == 0 else _ANY_CONFIDENCE
-            self._read[rewrite] = self._reader.read_clues(clues, least)
+            self._read[rewrite] = self._reader.read_clues(clues, self._least)
         verdict = self._read[rewrite]
         is_choice = verdict.status == "ambiguous"
         groups = [verdict.readings] if is_choice else [[each] for each in verdict.readings[:3]]
         for readings in groups:
-            plans = [self._bound(intent, rewrite, reading.plan) for reading in readings]
-            if found := tuple(plan for plan in plans if plan is not None):
-                with suppress(Undecided):
-                    confidence = sum(reading.confidence for reading in readings)
-                    return self._trial(intent, found, confidence, wording)
-        reason = None if verdict.readings else verdict.reason
-        return Trial(intent, (), (), 0.0, None, wording, reason)
+            bound = [
+                (self._bound(intent, rewrite, each.plan), each.confidence) for each in readings
+            ]
+            if plans := tuple(plan for plan, _ in bound if plan is not None):
+                confidence = sum(chance for plan, chance in bound if plan is not None)
+                return replace(
+                    self._trial(intent, plans, confidence, wording), reason=verdict.reason
+                )
+        return Trial(intent, (), (), 0.0, None, wording, verdict.reason)
 
     def _bound(self, intent: Intent, rewrite: Rewrite, plan: Plan) -> Plan | None:
         assert intent.node

@@ -119,6 +119,8 @@ class Utterance:
         if pointer.name in ("it", "that"):  # "how far is it from A to B", "things that float"
             is_relative = pointer.name == "that" and pointer.start - 1 in before
             return not (named or is_relative)
+        if pointer.name == "among":
+            return not before
         if pointer.name == "those":
             return not (before or self.names_a_kind)
         if pointer.name in POSSESSIVE or self.is_possessive(pointer):
@@ -206,8 +208,8 @@ class Utterance:
         return not self.stems(positions).isdisjoint(self._kind_stems)
 
     def _is_determiner(self, that: Cue) -> bool:
-        """As in "that supplier", and not "products that supplier 7 sells" or "Chai 这个产品"."""
-        noun = self.noun_after(that)[:1]
+        """As in "that supplier", and not "products that supplier 7 sells"."""
+        noun = self.noun_after(that)[:1] if self.language == "en" else []
         is_named = that.start - 1 in self._named or that.end + 1 in self._named
         is_relative = self.is_content(that.start - 1) and self._spelt_kind([that.start - 1])
         return (
@@ -218,6 +220,8 @@ class Utterance:
         norm = self.tokens[at].norm
         if at in self._named:
             return bool(self._named[at].mentions)
+        if pointer.name in PLURAL and singular(norm) != norm and self.is_content(at):
+            return stem(norm) in self._kind_stems or stem(norm) not in self._schema_stems
         agrees = (singular(norm) == norm) or pointer.name in PLURAL
         is_subject = self.tokens[0].norm == "who" and at == 1  # "who earns more than his boss"
         return is_subject or (agrees and stem(norm) in self._kind_stems)
@@ -257,7 +261,7 @@ class Utterance:
         typed = [token for token in self.tokens[start:end] if not is_function_word(token.norm)]
         general = (*words("any_thing"), *words("any_person"))
         return all(
-            t.text.islower() and (stem(t.norm) in self._kind_stems or t.norm in general)
+            t.text == t.text.lower() and (stem(t.norm) in self._kind_stems or t.norm in general)
             for t in typed
         )
 
@@ -268,7 +272,10 @@ class Utterance:
         for each in found:
             key, score = (each.start, each.end), each.score if isinstance(each, Mention) else 0.9
             is_cue = all(at in self._cued for at in range(*key))
-            is_cue |= isinstance(each, Mention) and bool(each.things) and self._is_noun(*key)
+            is_word = self.tokens[each.start].kind == "word"
+            is_cue |= (
+                isinstance(each, Mention) and bool(each.things) and is_word and self._is_noun(*key)
+            )
             if score >= _LEAST_NAME and not is_cue:
                 span = spans.setdefault(key, Given(*key, [], []))
                 if isinstance(each, Mention):
