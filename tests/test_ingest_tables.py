@@ -5,6 +5,7 @@ import string
 
 import pytest
 
+from askfacts import Memory
 from askfacts.facts import ValueType
 from askfacts.index import keys_of
 from askfacts.ingest import export
@@ -369,3 +370,9 @@ def test_a_table_links_to_an_export_as_it_would_to_its_sources(held, tmp_path, e
     restored = Held(tmp_path).add_paths([tmp_path / f"all.{ending}"]).add(later)
     assert restored.links() == {"players.team_id": "teams", "players.trains at": "grounds"}
     assert restored.everything() == held.add(later).everything()
+
+
+def test_a_flag_whose_header_ends_like_an_id_stays_a_flag():
+    memory = Memory()
+    memory.add([{"name": "A", "firstAid": "yes"}, {"name": "B", "firstAid": "no"}], name="huts")
+    assert memory.schema().relations["huts.firstAid"].type == "boolean"

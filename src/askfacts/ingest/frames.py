@@ -220,7 +220,8 @@ def _type(
         decimal = settings.decimal or mapping.decimal or decimal
         result = type_column(header, cells, declared, order, decimal)
         if result.type is ValueType.BOOLEAN and not declared and ends_with(header, "sure_id"):
-            return type_column(header, cells, ValueType.NUMBER, order, decimal)  # rows 0 and 1
+            rows = type_column(header, cells, ValueType.NUMBER, order, decimal)  # rows 0 and 1
+            return result if any(isinstance(value, str) for value in rows.values) else rows
         return result
 
     cells: list[Sequence[Cell]] = [
