@@ -5,20 +5,22 @@ from random import Random
 
 from askfacts.store.interface import FactReader
 from training.corpora import Example
-from training.generated import phrasebook
 from training.generated.manner import typed
+from training.generated.phrasebook import Sort
 from training.generated.questions import Questions
+from training.generated.restating import restate
 from training.generated.voice import Unsayable
+
+__all__ = ["compose", "restate"]
 
 CHINESE = 0.3  # the share of questions
 LONGEST = 150  # characters
 
 
-def compose(name: str, store: FactReader, per_entry: float, seed: int = 0) -> list[Example]:
-    """About so many questions for each entry of the collection's phrasebook, if it has one."""
-    sorts = phrasebook.load(name, store)[0] if phrasebook.exists(name) else []
+def compose(seed: str, store: FactReader, sorts: list[Sort], per_entry: float) -> list[Example]:
+    """About so many questions for each entry of a phrasebook."""
     wanted = int(per_entry * sum(len(sort.entries) for sort in sorts))
-    random = Random(f"{name} {seed}")
+    random = Random(seed)
     found: dict[str, Example] = {}
     for _ in range(20 * wanted):
         voice = Questions(store, sorts, random, chinese=random.random() < CHINESE)

@@ -19,8 +19,8 @@ def main(data: Path, cache: Path, names: tuple[str, ...]) -> None:
         store = corpora.load(origin, name, data, cache).store
         click.echo(f"# {name}")
         if phrasebook.exists(name):
-            faults = phrasebook.load(name, store)[1]
-            samples = [example.question for example in compose(name, store, 0.2)]
+            sorts, faults = phrasebook.load(name, store)
+            samples = [example.question for example in compose(name, store, sorts, 0.2)]
             click.echo("\n".join(faults or samples[:3]))
         else:
             _outline(store.schema())

@@ -1,6 +1,7 @@
 """Conditions on a thing, with the words that state them."""
 
 import calendar
+import re
 from dataclasses import dataclass, replace
 
 from askfacts.facts import Period, ThingId, ValueType
@@ -17,6 +18,7 @@ from askfacts.plans.algebra import (
     Summary,
     Things,
     Total,
+    ValidAt,
 )
 from askfacts.reader.conditions import value_of
 from training.generated.english import with_s
@@ -25,7 +27,10 @@ from training.generated.voice import Unsayable, Voice
 
 THING, TEXT, NUMBER, DATE, BOOLEAN = ValueType
 _AMOUNTS = {
-    ">": ("(more than|over|above|greater than) {x}|over {x}", "(超过|大于|高于|多于){x}"),
+    ">": (
+        "(more than|over|above|greater than) {x}|(over|over|beyond|upwards of|>) {x}",
+        "(超过|大于|高于|多于){x}",
+    ),
     "<": ("(less than|under|below|fewer than) {x}|under {x}", "(低于|小于|不到|少于|不足){x}"),
     ">=": (
         "at least {x}|{x} or more|no less than {x}",
@@ -62,12 +67,21 @@ class Clauses(Voice):
         if not simple:
             ways |= {self._amount: 4, self._time: 3, self._state: 2, self._unequal: 1.2}
             ways |= {self._either: 0.6, self._versus: 1.2, self._same: 0.8, self._linked: 1.2}
-            ways |= {self._counted: 0.5, self._blank: 0.3, self._spelt: 0.25, self._average: 0.2}
+            ways |= {
+                self._counted: 0.5,
+                self._blank: 0.3,
+                self._spelt: 0.25,
+                self._valid: 6,
+                self._average: 0.2,
+            }
         return self.any_way(ways, sort, member)
 
     def stated(self, entry: Entry, filler: str) -> tuple[str, str | None]:
         """The predicate that the entry's value is the filler, and a form to follow a noun."""
         verbs = self.phrases(entry, "verb")
+        if entry.mirror and self.chance(0.3 if entry.end is entry.owner else 0.08):
+            slots = {"n": self.noun(entry.mirror), "x": filler}
+            return self.say("be (the|a) {n} of {x}|be {x}'s {n}", "是{x}的{n}", **slots), None
         if verbs and self.chance(0.7):
             return self.one_of(verbs).replace("{}", filler), None
         slots = {"n": self.noun(entry), "x": filler}
@@ -145,9 +159,7 @@ class Clauses(Voice):
         if not self.is_time(entry):
             raise Unsayable
         value = str(self.value(entry, member))
-        if not value[:4].isdigit():
-            raise Unsayable
-        year, measure = int(value[:4]), Attribute(entry.path)
+        year, measure = self.year(entry, member), Attribute(entry.path)
         text, period = self.say("{y}", "{y}年", y=year), _years(year, 1)
         comparison = self.random.choices(list(_TIMES), [5, 2, 2, 0.6])[0]
         if self.chance(0.1):
@@ -161,7 +173,7 @@ class Clauses(Voice):
                 self.say("the {y}s", "{y}年代", y=year - year % 10),
                 _years(year - year % 10, 10),
             )
-        elif len(value) > 6 and (month := int(value[5:7])) < 12 and self.chance(0.25):
+        elif value[4:5] == "-" and (month := int(value[5:7])) < 12 and self.chance(0.25):
             name = calendar.month_name[month]
             text = self.say("{name} {y}", "{y}年{m}月", name=name, y=year, m=month)
             period = Period(f"{year}-{month:02}-01", f"{year}-{month + 1:02}-01")
@@ -171,6 +183,34 @@ class Clauses(Voice):
             after = self.say(*_TIMES[comparison], x=text).replace("during", "from")
         before = text if is_only and comparison == "=" and "the" not in text else None
         return Clause(Compare(measure, comparison, period), predicate, before=before, after=after)
+
+    def _valid(self, sort: Sort, member: ThingId | None) -> Clause:
+        """For rows that have a start and an end."""
+        times = [e for e in sort.entries if self.is_time(e) and e not in self.spoken]
+        start, end = (
+            self.one_of(
+                e for e in times if len(e.path) == 1 and re.search(words, e.path[0].relation)
+            )
+            for words in ("(?i)start|from|begin|took|开始|起", "(?i)end|to$|until|left|结束|止")
+        )
+        self.spoken |= {start, end}
+        if self.chance(0.45):
+            now = self.say("current|present|ongoing|active", "(现在|目前|当前)的|现任")
+            predicate = self.say(
+                "be (still|currently) (running|active|in force)", "(现在|目前)还有效"
+            )
+            after = self.say("now|at the moment|today|at present", "")
+            return Clause(ValidAt(*start.path, *end.path), predicate, before=now, after=after)
+        year = self.year(start, member) + 1
+        when = self.say("(in|during|as of|back in) {y}", "[在]{y}年[时|的时候]", y=year)
+        predicate = self.say("was (running|active|in force) {w}", "{w}", w=when)
+        return Clause(ValidAt(*start.path, *end.path, _years(year, 1)), predicate, after=when)
+
+    def year(self, entry: Entry, member: ThingId | None) -> int:
+        text = str(self.value(entry, member))[:4]
+        if not text.isdigit():
+            raise Unsayable
+        return int(text)
 
     def _state(self, sort: Sort, member: ThingId | None) -> Clause:
         tag = self.one_of(("yes", "no"))

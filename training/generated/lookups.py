@@ -21,8 +21,6 @@ LIST = "(list [all] [the]|show [me] [all] [the]|name the|find|give me the|what a
 class Lookups(Nouns):
     def _lookup(self, sort: Sort) -> Asked:
         entry = self.entry(sort, THING, TEXT, NUMBER, DATE)
-        if entry.end is sort and self.chance(0.3):
-            self.spoken.clear()  # the boss of a boss
         return self._value_of(self.subject(sort, entry), entry)
 
     def _chain(self, sort: Sort) -> Asked:
@@ -33,6 +31,8 @@ class Lookups(Nouns):
         if entry.end and entry.mirror and self.chance(0.35):
             phrase = self._and_back(start, phrase, entry, entry.mirror)
             entry = entry.mirror
+        elif entry.end is sort and self.chance(0.4):
+            return self._value_of(phrase, entry)
         elif entry.end and self.chance(0.25):
             entry = self.entry(entry.end, THING)
             phrase = self._beyond(phrase, entry)
@@ -79,7 +79,7 @@ class Lookups(Nouns):
 
     def _value_of(self, subject: Phrase, entry: Entry) -> Asked:
         ways = {self._by_noun: 4.0, self._by_verb: 4, self._by_idiom: 3, self._by_adjective: 1.5}
-        ways[self._by_mirror] = 3
+        ways |= {self._by_mirror: 3, self._by_role: 2.5 if entry.end is entry.owner else 0.7}
         return self.any_way(ways, subject, entry), reduce(Follow, entry.path, subject.plan)
 
     def _by_noun(self, subject: Phrase, entry: Entry) -> str:
@@ -138,6 +138,25 @@ class Lookups(Nouns):
         if self.chinese:
             return wh + verb
         return f"{wh} {Verb.of(verb).finite(entry.many and ' ' in wh)}"
+
+    def _by_role(self, subject: Phrase, entry: Entry) -> str:
+        if entry.mirror is None:
+            raise Unsayable
+        slots = {"n": self.noun(entry.mirror), "x": subject.text, "w": self._question_word(entry)}
+        english = "whose {n} is {x}|{w} is {x} (the|a) {n} of|{x} is (the|a) {n} of {w}"
+        return self.say(
+            english + "|{w} has {x} as [a|their] {n}", "{x}是{w}的{n}|{w}的{n}是{x}", **slots
+        )
+
+    def _closure(self, sort: Sort) -> Asked:
+        """Everything above or below a thing in a hierarchy."""
+        entry = self.one_of(e for e in sort.entries if e.end is sort and len(e.path) == 1)
+        start = self._named(sort, self.one_of(entry.values))
+        plan = Follow(start.plan, entry.path[0], transitive=True)
+        text = self._value_of(Phrase(start.plan, start.text), entry)[0]
+        english = "{q}[,] (directly or indirectly|at any level|all the way (up|down)|at any depth)"
+        chinese = "{q}，(直接和间接的都算|包括间接的|所有层级)|(直接或间接|各级都算)，{q}"
+        return self.say(english, chinese, q=text), plan
 
     def _by_idiom(self, subject: Phrase, entry: Entry) -> str:
         return self.one_of(self.phrases(entry, "ask")).replace("{}", subject.text)

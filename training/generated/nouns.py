@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 from askfacts.facts import ThingId
-from askfacts.plans.algebra import All, Attribute, Compare, Follow, SetPlan, Things, Top, Where
+from askfacts.plans.algebra import All, Attribute, Compare, Follow, Not, SetPlan, Things, Top, Where
+from askfacts.reader.atlas import UNTYPED
 from training.generated.clauses import DATE, NUMBER, TEXT, THING, Clause, Clauses
 from training.generated.english import Verb, with_s
 from training.generated.phrasebook import Entry, Sort
@@ -32,6 +33,13 @@ class Nouns(Clauses):
             else:
                 found.append(self.clause(sort, member, simple=i == 0 and self.chance(0.45)))
         self.random.shuffle(found)
+        return found
+
+    def selection(self, sort: Sort, weights: tuple[float, ...]) -> list[Clause]:
+        """Clauses that pick out the sort's members even where those have no kind."""
+        found = self.clauses(sort, weights)
+        if sort.kind == UNTYPED and all(isinstance(each.condition, Not) for each in found):
+            raise Unsayable
         return found
 
     def several(

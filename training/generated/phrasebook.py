@@ -8,6 +8,7 @@ from pathlib import Path as File
 from askfacts.facts import InputError, Node, Step, ThingId, ValueType
 from askfacts.plans.algebra import Path
 from askfacts.store.interface import FactReader
+from training.generated.english import Verb
 
 FOLDER = File(__file__).parent.parent / "phrasebooks"
 TAGS = ("noun", "verb", "back", "backnoun", "high", "low", "yes", "no", "ask", "unit", "use")
@@ -66,6 +67,12 @@ def load(name: str, store: FactReader) -> tuple[list[Sort], list[str]]:
                 sort.entries.append(_entry(line, sort, store))
         except InputError as error:
             faults.append(f"{name}.txt:{number}: {error}")
+    mirror(sorts, store)
+    return sorts, faults
+
+
+def mirror(sorts: list[Sort], store: FactReader) -> None:
+    """Find the sort that each link leads to, and give that sort the link's reverse."""
     for entry in [e for sort in sorts for e in sort.entries if e.type is ValueType.THING]:
         reached = {int(value) for values in entry.values.values() for value in values}
         entry.end = _sort_of(reached, sorts, store)
@@ -77,7 +84,6 @@ def load(name: str, store: FactReader) -> tuple[list[Sort], list[str]]:
                 entry.end, back, entry.type, defaultdict(list, words), values, entry.owner, entry
             )
             entry.end.entries += [entry.mirror] * bool(values)
-    return sorts, faults
 
 
 def _sort(line: str, store: FactReader) -> Sort:
@@ -105,12 +111,19 @@ def _entry(line: str, sort: Sort, store: FactReader) -> Entry:
         words[tag] = _phrases(phrases)
         if tag in ("verb", "back", "ask") and any(p.count("{}") != 1 for p in words[tag]):
             raise InputError(f"each phrase of {tag!r} needs one {{}}")
+    return entry_of(sort, path, words, store)
+
+
+def entry_of(sort: Sort, path: Path, words: dict[str, list[str]], store: FactReader) -> Entry:
+    words = defaultdict(list, words, label=[])
     if len(path) == 1 and not path[0].inverse:
         label = store.schema().relations[path[0].relation].label.removeprefix("has ")
-        words["label"] = [] if _VERBAL.search(label) else [label]
+        verbs = [Verb.of(verb).finite(False).split()[0] for verb in words["verb"] + words["back"]]
+        verbs += [verb.replace("{}", "") for verb in words["verb"] + words["back"]]
+        words["label"] = [] if _VERBAL.search(label) or label in verbs else [label]
     values = _values(sort.members, path, store)
     if not values:
-        raise InputError(f"{steps.strip()} leads nowhere from this kind")
+        raise InputError(f"{path[-1].relation} is not reached from this kind")
     return Entry(sort, path, store.schema().type_after(path[-1]), words, values)
 
 

@@ -35,9 +35,9 @@ _TOTALS = {
 class Questions(Lookups):
     def question(self) -> Asked:
         ways = {self._lookup: 28.0, self._chain: 9, self._list: 17, self._count: 10}
-        ways |= {self._count_links: 3}
+        ways |= {self._count_links: 3, self._closure: 4, self._related: 3}
         ways |= {self._distinct: 1.5, self._total: 5, self._best: 9, self._most: 3.5}
-        ways |= {self._choose: 3.5, self._yes_no: 6, self._values: 4, self._table: 2.5}
+        ways |= {self._choose: 3.5, self._yes_no: 7, self._values: 4, self._table: 2.5}
         ways |= {self._per_group: 1.5, self._difference: 1, self._commonest: 1.2, self._else: 2}
         ways |= {self._both: 1, self._sorted: 0.6, self._when_last: 1.2, self._alike: 0.6}
         way = self.random.choices(list(ways), list(ways.values()))[0]
@@ -45,7 +45,7 @@ class Questions(Lookups):
         return way(self.random.choices(self.sorts, weights)[0])
 
     def _list(self, sort: Sort) -> Asked:
-        clauses = self.clauses(sort, (0.03, 5, 4, 0.8))
+        clauses = self.selection(sort, (0.03, 5, 4, 0.8))
         plan = meeting(sort, clauses)
         if not clauses or self.chance(0.45):
             text = self.several(sort, clauses)
@@ -69,7 +69,7 @@ class Questions(Lookups):
         return self.say(english, chinese, x=self.several(sort, others, plural), p=said), plan
 
     def _count(self, sort: Sort) -> Asked:
-        clauses = self.clauses(sort, (0.8, 5, 3, 0.4))
+        clauses = self.selection(sort, (0.8, 5, 3, 0.4))
         plan = Total("count", meeting(sort, clauses))
         if clauses and self.chance(0.55):
             slots = {"x": self.several(sort, clauses[:-1]), "p": self.predicate(clauses[-1], True)}
@@ -274,12 +274,28 @@ class Questions(Lookups):
         plan = Exists(Where(subject.plan, clause.condition))
         if self.chinese:
             template = "{x}{p}吗|{x}(是不是|是否){p}|{x}{p}，对(吗|不对)"
-            return self.say("", template, x=subject.text, p=clause.predicate), plan
+            return self.say("", template, x=subject.text, p=clause.predicate).replace(
+                "不是是", "不是"
+            ), plan
         verb = Verb.of(f"be a {clause.head}" if clause.head else clause.predicate)
         if self.chance(0.12):
             template = "is it true that {x} {p}|{x} {p}, right|check (if|whether) {x} {p}"
             return self.say(template, "", x=subject.text, p=verb.finite(False)), plan
         return verb.inverted(subject.text, subject.plural), plan
+
+    def _related(self, sort: Sort) -> Asked:
+        """Yes or no on a link between two things of one sort, where only direction tells."""
+        entry = self.one_of(e for e in sort.entries if e.end is sort)
+        pair = [member := self.one_of(entry.values), int(self.value(entry, member))]
+        self.random.shuffle(pair)
+        name, other = (self.name(thing, None) for thing in pair)
+        predicate = self.stated(entry, other)[0]
+        condition = Compare(Attribute(entry.path), "=", Things((pair[1],)))
+        text = self.say("", "{x}{p}吗|{x}是不是{p}", x=name, p=predicate).replace(
+            "是不是是", "是不是"
+        )
+        text = text or Verb.of(predicate).inverted(name)
+        return text, Exists(Where(Things((pair[0],)), condition))
 
     def _alike(self, sort: Sort) -> Asked:
         entry = self.entry(sort, THING, TEXT, NUMBER, many=False)

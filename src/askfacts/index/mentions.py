@@ -17,6 +17,7 @@ from askfacts.text.language import word_set
 MOST_MENTIONS = 24
 _MOST_NEAR = 6  # partial and typo mentions of one span
 _LEAST_SCORE = 0.1
+_LONGEST_NAME = 6  # words
 _NEAR = ("partial", "typo")
 # Of the things of one kind that a span could be, only those of the first rank present are kept.
 _RANKS: dict[Match, int] = {
@@ -65,11 +66,12 @@ def find_mentions(
     question = Question(tokens)
     schema = store.schema()
     found = find_candidates(store, question, encoder)
-    candidates = [each for each in found.candidates if not _is_outdone(each, found.sure)]
+    candidates = [each for each in found.candidates if not _is_outdone(each, found)]
     wanted = [each.name.thing for each in candidates + [coded for coded, _ in found.coded]]
     things = store.things({thing for thing in wanted if thing is not None})
     candidates += [each for each, group in found.coded if _is_of(group, each, things, schema)]
 
+    candidates = [each for each in candidates if not _restates_schema(each, things, schema)]
     slots = _best_of_each(candidates, things)
     scored = [
         (slot, _mention(question, found, slot, members, _is_overshadowed(slot, slots, schema)))
@@ -79,11 +81,28 @@ def find_mentions(
     return sorted(_shortlist(scored), key=lambda each: (each.start, -each.end, -each.score))
 
 
-def _is_outdone(candidate: Candidate, sure: set[Span]) -> bool:
-    """Whether a near match gives way to a whole name typed in the same place."""
-    if candidate.match == "typo" and candidate.span in sure:
+def _is_outdone(candidate: Candidate, found: Found) -> bool:
+    """Whether a near match gives way to a whole name typed in the same place, or to a label."""
+    if candidate.match not in _NEAR:
+        return False
+    if candidate.match == "typo" and candidate.span in found.sure:
         return True
-    return candidate.match in _NEAR and any(span.holds(candidate.span) for span in sure)
+    # "Holt novels" are the novels of Holt, even if one is called "Holt's Last Novel".
+    own = set(range(*candidate.span)) - found.in_schema
+    is_padded = len(own) < candidate.span.last - candidate.span.first
+    return any(
+        span.holds(candidate.span) or (is_padded and own == set(range(*span)))
+        for span in found.sure
+    )
+
+
+def _restates_schema(candidate: Candidate, things: Mapping[ThingId, Thing], schema: Schema) -> bool:
+    """Whether the name is only a class or a property, or a cell that repeats its row's kind."""
+    name = candidate.name
+    if name.thing is not None:
+        return things[name.thing].id in schema.relations
+    owners = schema.relations[name.relation or ""].subjects
+    return any(schema.kinds[key].label.casefold() == name.text.casefold() for key in owners)
 
 
 def _is_of(group: str, coded: Candidate, things: Mapping[ThingId, Thing], schema: Schema) -> bool:
@@ -155,7 +174,7 @@ def _is_overshadowed(slot: _Slot, slots: Mapping[_Slot, list[Candidate]], schema
     whole = [
         other.relation
         for other, members in slots.items()
-        if other.span == slot.span and members[0].match == "exact"
+        if other.span == slot.span and members[0].match in ("exact", "alias")
     ]
     return bool(whole) and set(naming).isdisjoint(whole)
 
@@ -169,6 +188,8 @@ def _mention(
         fitting = {normalise(each.name.text) for each in members}
         score /= 1 + 0.15 * math.log2(len(fitting))
         content = {at for at in range(*slot.span) if not question.words[at].function}
+        if slot.relation is not None and len(best.name.text.split()) > _LONGEST_NAME:
+            score *= 0.4  # a few words of a sentence do not name it
         if content <= found.in_schema:
             score *= 0.5  # "city" is more likely the column than Kansas City
         elif len(content) == 1 and content <= found.everyday and slot.kind is not None:
