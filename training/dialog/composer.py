@@ -33,10 +33,11 @@ class Composer(Edits):
         self.spoken, self.depth = set(), 0
         ways = {self._fresh: 4.0}
         if self.said:
-            ways |= {self._about_one: 11, self._about_set: 9, self._swap: 4.5, self._narrow: 3}
+            ways |= {self._about_one: 11, self._about_set: 9, self._swap: 4.5, self._narrow: 4}
             ways |= {self._turn: 5, self._size: 2, self._which: 2, self._measure: 5}
             ways |= {self._about_value: 3, self._others: 1, self._place: 1, self._lacking: 0.4}
             ways |= {self._another: 2, self._margin: 4, self._same_subject: 2.5, self._earlier: 1.5}
+            ways |= {self._terse: 1}
         said = self.any_way(ways)
         topics = self._topics_of(said)
         if said.move is Move.SWAP:
@@ -136,6 +137,22 @@ class Composer(Edits):
         text = self.say(
             "(and|and|what about|how about|) [the] {n}", "[那]{n}呢", n=self.noun(entry)
         )
+        return Said(text, reduce(Follow, entry.path, start), Move.ABOUT, start)
+
+    def _terse(self) -> Said:
+        """ "When was that?", "where is it?"."""
+        topic = self._recent(single=True)
+        entry = self.entry(topic.sort, DATE, TEXT, THING, many=False)
+        if entry.type is DATE:
+            template = "[and] when|when was §", "[§是]什么时候"
+        elif any(verb.endswith(" in {}") for verb in entry.words["verb"]):
+            template = "[and] where|where is §|where is §", "[§]在哪[里|儿]"
+        elif any(verb.endswith(" by {}") for verb in entry.words["verb"]):
+            template = "who is § by|by whom", "[§]是谁的"
+        else:
+            raise Unsayable
+        start = Things(topic.members)
+        text = self._pointing(self.say(*template), topic)
         return Said(text, reduce(Follow, entry.path, start), Move.ABOUT, start)
 
     def _earlier(self) -> Said:

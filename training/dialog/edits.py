@@ -7,6 +7,7 @@ from askfacts.dialog.intents import Move
 from askfacts.facts import Period
 from askfacts.plans import (
     Attribute,
+    Combine,
     Compare,
     Follow,
     Things,
@@ -72,10 +73,17 @@ class Edits(Talk):
         pool, last = self._pool(), self._last()
         used = parts_of_type(pool.plan, Attribute)
         self.spoken = {entry for entry in pool.sort.entries if Attribute(entry.path) in used}
+        if self.chance(0.08):
+            left = self._named(pool.sort, self.one_of(pool.members))
+            template = "[and] (excluding|except|without|apart from) {x}", "(不算|除了|去掉){x}[呢]"
+            plan = swapped(last, {pool.plan: Combine("without", pool.plan, left.plan)})
+            return Said(self.say(*template, x=left.text), plan, Move.NARROW, pool.plan)
         clause = self.clause(pool.sort, self.one_of(pool.members))
         if clause.before and not clause.before.endswith("'s") and self.chance(0.6):
             phrase = self.say("the {b} ones|{b} ones", "{b}的", b=clause.before.removesuffix("的"))
-        elif clause.after and self.chance(0.4):
+        elif clause.before and not self.chinese and self.chance(0.5):
+            phrase = self.say("[for] {b} {n}", "", b=clause.before, n=self.member(pool.sort, True))
+        elif clause.after and self.chance(0.6):
             phrase = clause.after
         else:
             phrase = self.say(
@@ -84,6 +92,7 @@ class Edits(Talk):
         english = (
             "(only|only|just|and|what about|how about|now only|but only|and just) {x}|{x} only"
         )
+        english += "|{x}" * (phrase == clause.after)
         text = self.say(english, "(只看|只要|只算){x}|[那]{x}呢", x=phrase)
         plan = swapped(last, {pool.plan: Where(pool.plan, clause.condition)})
         return Said(text, plan, Move.NARROW, pool.plan)

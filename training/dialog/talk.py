@@ -161,7 +161,7 @@ class Talk(Questions):
                 else "he"
             )
         if not plural and not self.chinese:
-            if self.chance(0.08 if topic.sort.people else 0.22 * bool(topic.noun)):
+            if self.chance(0.2 if topic.sort.people else 0.22 * bool(topic.noun)):
                 person = "they"  # of a firm, a band, or someone not known
             elif re.search(f"(in|at|to|from) {GAP}", text) and person == "it" and self.chance(0.5):
                 return re.sub(f"(?:(?:in|at|to) |(from )){GAP}", r"\1there", text).replace(

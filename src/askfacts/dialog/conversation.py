@@ -31,6 +31,7 @@ from askfacts.text import text_of
 WORTH_TRYING = 0.1
 LEAST_PRIOR = 0.01
 MOST_READS = 4
+_NO_QUESTION = "that is not a question."
 _SURE_FOCUS = 0.7  # above this, a declined turn is blamed on its question, and not on its pronoun
 
 
@@ -167,7 +168,7 @@ class Conversation:
         """ "Yes" asks nothing new, so the last answer stands."""
         last = self.history[-1].turn if self.history else None
         if last is None or last.plan is None or not last.answered:
-            return Reply(Verdict("unknown", [], "that is not a question.", executor))
+            return Reply(Verdict("unknown", [], _NO_QUESTION, executor))
         reading = Reading(last.plan, executor.run(last.plan), last.confidence)
         return Reply(Verdict("answered", [reading], None, executor))
 
@@ -280,6 +281,8 @@ def _decided(
 
 def _lost(utterance: Utterance, best: Trial | None, confidence: float = 0) -> str:
     pointer, node = utterance.pointer, best.intent.node if best else None
+    if not utterance.core:
+        return _NO_QUESTION
     if node and not node.source.turn.answered and node.trust < 1:
         return "that builds on a question that I could not answer. Ask it in full."
     if node and best and confidence > best.confidence * _SURE_FOCUS:

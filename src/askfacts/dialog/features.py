@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askfacts.dialog.graph import EDGES, SELF, Graph, Node
-from askfacts.dialog.history import Role, Spoken
+from askfacts.dialog.history import Role, Spoken, spine
 from askfacts.dialog.intents import Hints, Intent
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.network import NODE_WIDTH, TURN_WIDTH, Inputs
@@ -21,7 +21,7 @@ from askfacts.reader.glossary import Floats
 
 UNKNOWN_WORD = 0
 # The columns of a node that say where it stands in the conversation, and not what it is.
-STANDING = slice(1, len(Role) + 9)
+STANDING = slice(1, len(Role) + 10)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ def features(
     pointer = utterance.pointer
     noun = utterance.noun_after(pointer) if pointer and pointer.name in ("that", "those") else []
     noun = noun[: 3 if utterance.language == "zh" else 2]
-    asked = likeness.asked(utterance, [at for at in utterance.content if at not in noun[:1]])
+    asked = likeness.asked(
+        utterance, [at for at in (*utterance.content, *utterance.labels) if at not in noun[:1]]
+    )
     fits = [
         asked[likeness.nature(node.referent).steps].max(axis=0, initial=0) for node in graph.nodes
     ]
@@ -59,7 +61,7 @@ def features(
             *likeness.called(node.referent, utterance, utterance.content),
             *fit,
             *(fit - best),
-            _asked_again(node, asked, likeness),
+            _asked_again(node, utterance, asked, likeness),
         ]
     edges = np.zeros((len(EDGES), len(nodes), len(nodes)), np.float32)
     edges[:, 1:, 1:], edges[SELF, 0, 0] = graph.edges(), 1
@@ -158,6 +160,7 @@ def _standing(node: Node, graph: Graph) -> list[float]:
         min(len(node.turns), 4) / 4,
         node.age == 0 and last.focus in (node.referent.plan, Things(tuple(node.referent.things))),
         not node.source.turn.answered,
+        node.referent.plan in spine(node.source.turn.plan or node.referent.plan),
     ]
 
 
@@ -197,10 +200,12 @@ def _person(node: Node, likeness: Likeness) -> float:
     return max(likeness.nature(node.referent).person, 0.7 * is_who)
 
 
-def _asked_again(node: Node, asked: Floats, likeness: Likeness) -> float:
+def _asked_again(node: Node, utterance: Utterance, asked: Floats, likeness: Likeness) -> float:
     """How far the turn asks what the node's own turn already asked of it."""
     plan, numbers = node.source.turn.plan, likeness.atlas.number
     if node.role is Role.ANSWER:
         return 0.0
     steps = [numbers[step] for step in parts_of_type(plan, Step) if step in numbers]
-    return float(asked[steps, 0].max(initial=0))
+    said = utterance.stems(utterance.content)
+    repeated = len(said.intersection(node.source.turn.stems)) / max(len(said), 1)
+    return max(float(asked[steps, 0].max(initial=0)), repeated)

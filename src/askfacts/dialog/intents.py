@@ -10,7 +10,7 @@ from askfacts.dialog.history import Referent, Role, Spoken, counted_by, spine
 from askfacts.dialog.likeness import Likeness, stems_of
 from askfacts.dialog.swaps import swaps
 from askfacts.dialog.turning import turned
-from askfacts.dialog.utterance import PERSONAL, Utterance
+from askfacts.dialog.utterance import PERSONAL, PLURAL, Utterance
 from askfacts.dialog.words import words
 from askfacts.facts import ValueType
 from askfacts.plans import All, Attribute, Follow, Measure, Plan, SetPlan, Top, Total, Where
@@ -53,9 +53,10 @@ class Intent:
 
 def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Intent]:
     found = [Intent(Move.NONE)]
-    if not utterance.dangles:
+    is_whole = utterance.content or utterance.asks or utterance.labels or len(utterance.given) > 1
+    if is_whole and not utterance.dangles:
         found.append(Intent(Move.NEW))
-    says_more = utterance.asks_tersely or utterance.has("high", "low", "else")
+    says_more = utterance.asks_tersely or utterance.labels or utterance.has("high", "low", "else")
     if utterance.content or utterance.given or says_more:
         nodes = [graph.picked] if graph.picked and utterance.has("another") else graph.nodes
         nodes = [node for node in nodes if _may_be_meant(node, utterance, likeness)]
@@ -85,6 +86,13 @@ def _may_be_meant(node: Node, utterance: Utterance, likeness: Likeness) -> bool:
     each, pointer = node.referent, utterance.pointer
     if node.role is Role.PICKED:
         return True
+    if utterance.has("only") and not utterance.asks:
+        return node.role is Role.ANSWER and node.age == 0
+    if pointer and pointer.name in PLURAL and isinstance(each.plan, All):
+        # "They" are hardly all the employees, just after one or some were picked out.
+        is_outshone = node.role is Role.SUBJECT and isinstance(node.source.turn.plan, Top)
+        if node.role is Role.KIND or (is_outshone and not utterance.chooses):
+            return False
     if utterance.chooses and not each.is_set:
         # A list may happen to have had one member.
         is_list = node.role is Role.ANSWER and node.age == 0 and isinstance(each.plan, Where)

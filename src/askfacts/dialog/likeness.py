@@ -56,7 +56,8 @@ class Likeness:
         self.gender = lru_cache(256)(self._gender)
 
     def utterance(self, clues: Clues) -> Utterance:
-        return Utterance(clues, self._schema_stems, self._kind_stems)
+        ends = self._meanings.encoder.word_ends(clues.question)
+        return Utterance(clues, self._schema_stems, self._kind_stems, ends)
 
     def asked(self, utterance: Utterance, positions: Sequence[int]) -> Floats:
         """(steps, 2): how far these words spell each step's label, and mean it."""

@@ -17,7 +17,7 @@ from askfacts.reader.network import Array, Backend
 D = 48
 WORD = 24
 TURN_WIDTH = 26
-NODE_WIDTH = 43
+NODE_WIDTH = 44
 CONVOLUTIONS = 2
 _FAR = np.array([1e4], np.float32)  # a logit this far down has no weight
 

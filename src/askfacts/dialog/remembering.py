@@ -17,7 +17,7 @@ MOST_STEMS = 30
 MOST_PARTS = 400  # of one plan
 LONGEST_WORD = 40
 # A declined turn's best reading is kept if this likely, so that what builds on it is declined.
-LEAST_GUESS = 0.15
+LEAST_GUESS = 0.25
 
 
 def kept(history: list[Spoken]) -> list[Spoken]:
@@ -77,12 +77,7 @@ def turn_of(
         for constant, word in leads_in(utterance, plan).items():
             gone = [w for old, w in (edited.leads if edited else ()) if old not in constants]
             leads[constant] = word or "".join(gone[:1])
-    if edited and intent.move is Move.SWAP:
-        before, after = (set(parts_of_type(each, Things)) for each in (edited.plan, plan))
-        changed = [thing for part in (*(before - after), *(after - before)) for thing in part.ids]
-        named += [Things(tuple(changed))] * (
-            len(changed) == 2 and before.isdisjoint([Things(tuple(changed))])
-        )
+    named += _pair(plan, intent, utterance, history)
     earlier = {
         t for each in history[-2:] for _, own in each.referents if own.size == 1 for t in own.things
     }
@@ -103,3 +98,19 @@ def turn_of(
         choices,
         focus,
     )
+
+
+def _pair(
+    plan: Plan | None, intent: Intent, utterance: Utterance, history: Sequence[Spoken]
+) -> list[Things]:
+    """Two things of a kind that were named one after the other can be spoken of together."""
+    if not history or intent.move not in (Move.SWAP, Move.NEW):
+        return []
+    last = intent.edited or history[-1]
+    before, after = (set(parts_of_type(each, Things)) for each in (last.turn.plan, plan))
+    old, new = ([t for part in own for t in part.ids] for own in (before - after, after - before))
+    if not len(old) == len(new) == 1:
+        return []
+    kinds = {kind for _, each in last.referents if each.things == old for kind in each.kinds}
+    is_alike = any(m.kind in kinds and new[0] in m.things for m in utterance.clues.mentions)
+    return [Things((*old, *new))] if is_alike or intent.move is Move.SWAP else []

@@ -108,6 +108,8 @@ class Rewriter:
             if pointer.name in ("there", "then") and not self._follows_preposition(pointer.start):
                 name = form(language, "place", x=name)
             yield self._replaced(pointer.start, end, name)
+        elif self._lacks_comparand():
+            yield form(language, "alike", x=name, question=self._said(self._kept))
         else:
             if span := self._definite(node.referent):
                 yield self._replaced(*span, name)
@@ -160,6 +162,11 @@ class Rewriter:
         whole = form(self._language, "attribute", x=owner, question=said)
         return self._replaced(pointer.start, len(self._utterance.tokens), whole)
 
+    def _lacks_comparand(self) -> bool:
+        """ "Who has the same manager?" leaves out "as Ann"."""
+        norms = {self._norm(at) for at in self._kept}
+        return not norms.isdisjoint(words("sames")) and not self._utterance.given
+
     def _is_bare(self, end: int) -> bool:
         """Whether the turn up to here is no more than "what is" or "show me"."""
         return all(self._norm(at) in words("leads") for at in self._kept if at < end)
@@ -182,6 +189,8 @@ class Rewriter:
                 yield form(language, "among", x=subject) + said
             is_predicate = self._norm(self._kept[0]) in words("predicates")
             yield from (first, attribute) if is_predicate else (attribute, first)
+        elif said.lower() in words("adverbs"):
+            yield form(language, "bare", x=subject, question=said)
         elif self._norm(self._kept[-1]) in words("prepositions"):
             yield from (first, f"{said} {subject}")
         else:

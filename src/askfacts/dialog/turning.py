@@ -31,10 +31,10 @@ def turned(utterance: Utterance, turn: Turn, schema: Schema) -> Plan | None:
         if not (top and isinstance(k, int) and 0 < k < 1000 and (function or ranks[0].ordinal)):
             return None
         ranked = replace(top, k=k, only_last=ranks[0].ordinal and k > 1)
-        # "The top three" after "the cheapest" are the three cheapest.
-        return swapped(
-            plan, {top: replace(ranked, descending=False) if function == "min" else ranked}
-        )
+        says_top = any(token.norm in words("tops") for token in utterance.tokens)
+        if function in ("min", "max") and not (says_top and top.k):
+            ranked = replace(ranked, descending=function == "max")
+        return swapped(plan, {top: ranked})
     if top and top.k and utterance.has("next"):
         return swapped(plan, {top: replace(top, k=top.k + 1, only_last=True)})
     changed = function and _with_function(plan, function, top, utterance, schema)

@@ -1,6 +1,6 @@
 """What a turn says by itself: its names, its numbers, and the words that lean on earlier turns."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,9 +29,12 @@ class Given(NamedTuple):
 
 
 class Utterance:
-    def __init__(self, clues: Clues, schema_stems: Collection[str], kind_stems: Collection[str]):
+    def __init__(
+        self, clues: Clues, schema_stems: set[str], kind_stems: set[str], word_ends: Sequence[int]
+    ) -> None:
         self.clues, self.text, self.tokens = clues, clues.question, clues.tokens
         self._schema_stems, self._kind_stems = schema_stems, kind_stems
+        self._word_ends = word_ends
         self.language = "zh" if any(token.kind == "han" for token in self.tokens) else "en"
         self.cues = [self._in_place(cue) for cue in cues_in(self.tokens) if self._is_cue(cue)]
         self._cued = {at: cue for cue in self.cues for at in range(cue.start, cue.end)}
@@ -147,6 +150,10 @@ class Utterance:
             opens = len(before) < 4 and not set(before).isdisjoint(words("quantifiers"))
             partitive = not set(before[-1:]).isdisjoint(words("partitives"))
             return pointer.name == "among" or (partitive and (opens or len(before) == 1))
+        norms = [self.tokens[at].norm for at in self.core]
+        compares = any(norm.endswith(words("comparative_endings")) for norm in norms[2:])
+        if compares and norms[0] in words("which"):
+            return not (pointer or self.given or self.names_a_kind)
         opening = self.opening("list")
         return bool(opening and not pointer and self.tokens[opening.end - 1].norm in words("ones"))
 
@@ -156,6 +163,16 @@ class Utterance:
         norms = [self.tokens[at].norm for at in self.core]
         by_adverb = not set(norms).isdisjoint(words("adverbs")) and not self.has("list")
         return by_adverb or (self.asks and norms[-1] in words("prepositions"))
+
+    @cached_property
+    def labels(self) -> list[int]:
+        """Cue words that are also the name of a column here, such as "total"."""
+        found = []
+        for cue in self.cues:
+            own = [at for at in range(*cue[:2]) if not is_function_word(self.tokens[at].norm)]
+            if cue.name in ("sum", "mean", "count") and self.stems(own) <= self._schema_stems:
+                found += own
+        return found
 
     def is_kind_word(self, at: int) -> bool:
         return self.is_content(at) and self._is_noun(at, at + 1)
@@ -234,6 +251,11 @@ class Utterance:
                 is_longer = mention.end - mention.start > length
                 if mention.score >= _SURE_NAME and (is_longer or capital):
                     return False
+        if first.kind == "han" and length == 1 and self._is_inside_word(cue.start):
+            return False
+        if cue.name == "only":  # but not "with only one order"
+            is_last = all(token.kind == "mark" for token in self.tokens[cue.end :])
+            return cue.start < 3 or is_last
         if cue.name == "opener":
             earlier = {at for each in cues_in(self.tokens[: cue.start]) for at in range(*each[:2])}
             leads = all(
@@ -247,6 +269,14 @@ class Utterance:
             before = {token.norm for token in self.tokens[max(cue.start - 4, 0) : cue.start]}
             return first.norm != "one" or ("than" not in before and bool(before & {"the", "which"}))
         return True
+
+    def _is_inside_word(self, at: int) -> bool:
+        """Whether a Chinese character is part of a longer word, as 还 is of 还款."""
+        token = self.tokens[at]
+        start = max((end for end in self._word_ends if end <= token.start), default=0)
+        end = min((end for end in self._word_ends if end >= token.end), default=token.end)
+        others = [t for t in self.tokens if start <= t.start < end and t is not token]
+        return any(t.kind == "han" and not is_function_word(t.norm) for t in others)
 
     def _in_place(self, cue: Cue) -> Cue:
         """ "The other" is one of two, but "the other members" are all the rest."""

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from askfacts.text import Token, split
+from askfacts.text import Token, is_function_word, split
 from askfacts.text.language import LANGUAGES
 
 
@@ -46,6 +46,8 @@ def form(language: str, name: str, **slots: str) -> str:
 
 
 def plural(language: str, noun: str) -> str:
+    if is_function_word(noun.rpartition(" ")[2]):  # "written by"
+        return noun
     for ending, replacement in _file(language)["forms"]["plurals"]:
         if re.search(ending, noun):
             return re.sub(ending, replacement, noun, count=1)
