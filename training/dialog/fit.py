@@ -19,6 +19,7 @@ from training.reader.backend import TorchBackend, starting_weights
 BATCH = 64
 RATE = 4e-3
 FORGOTTEN = 0.08  # the share of words that are hidden, so that unknown ones do no harm
+MISLABELLED = 0.02  # a wrong plan can give the right answer, so no one turn may count for much
 SMOOTHING = 0.015  # people are less regular than composed conversations
 
 
@@ -90,14 +91,17 @@ def fit_picker(lessons: Sequence[Lesson], model: Model | None) -> dict[str, Tens
             torch.tensor(lesson.answered),
         )
         evidence[i, :count, picker.PRIOR] = torch.tensor(chances[lesson.tried] + 1e-6).log()
+    is_known = right.any(1) | torch.tensor([bool(lesson.right[0]) for lesson in lessons])
     optimiser, backend = torch.optim.Adam(weights.values(), 0.03), TorchBackend()
     for _ in range(200):
         meant, sure = picker.weigh(weights, backend, evidence)
+        # An answerable turn that nothing answered shows that the reader erred, not the focus.
+        meant = torch.where(is_known[:, None], meant, meant.detach())
         chances = meant * sure
         likelihood = torch.where(right.any(1), (chances * right).sum(1), 1 - chances.sum(1))
         penalty = sum((each**2).sum() for each in weights.values()) * 5 / len(lessons)
         optimiser.zero_grad()
-        (penalty - (likelihood + 1e-4).log().mean()).backward()
+        (penalty - (likelihood + MISLABELLED).log().mean()).backward()
         optimiser.step()
     return weights
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from askfacts.dialog import Conversation, Listener, picker
 from askfacts.dialog.conversation import Situation, predict, situate
 from askfacts.dialog.features import Features
-from askfacts.dialog.graph import Graph
+from askfacts.dialog.graph import Graph, Node
 from askfacts.dialog.history import referent
 from askfacts.dialog.intents import Intent, Move
 from askfacts.dialog.remembering import remembered, turn_of
@@ -59,7 +59,8 @@ def study(script: Script, listener: Listener, random: Random, reads: bool) -> It
             won = _try(lesson, situation, line, listener, trier)
             plan = plan or (won.plans[0] if won else None)
         if line.move is not None and not right.any():
-            right[0] = True
+            # A focus that is there, but that no speaker would point at so, teaches nothing.
+            right[0] = not any(_is_about(node, line, executor) for node in graph.nodes)
         if conversation.history:
             yield lesson
         if plan is None and line.is_right:
@@ -91,14 +92,16 @@ def _is_meant(intent: Intent, line: Line, executor: Executor) -> bool:
         )
     if intent.node is None or line.about is None:
         return intent.move is line.move is Move.NEW
-    own = intent.node.referent
-    if isinstance(line.about, str):
-        same = own.members == (line.about,)
-    else:
-        same = own.key == referent(line.about, executor).key
+    same = _is_about(intent.node, line, executor)
     # To narrow a list is to ask about it.
     is_list = line.move is Move.NARROW and line.about == getattr(line.plan, "source", None)
     return same and (intent.move is line.move or (is_list and intent.move is Move.ABOUT))
+
+
+def _is_about(node: Node, line: Line, executor: Executor) -> bool:
+    if line.about is None or isinstance(line.about, str):
+        return node.referent.members == (line.about,)
+    return node.referent.key == referent(line.about, executor).key
 
 
 def _try(

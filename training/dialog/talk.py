@@ -59,6 +59,7 @@ class Talk(Questions):
     def begin(self, likeness: Likeness) -> None:
         self.executor, self.likeness = Executor(self.store), likeness
         self.said: list[Said] = []
+        self._theys: set[tuple[int, ...]] = set()  # single things that were called "they"
         self.topics: list[list[Topic]] = []  # for each turn, its answer first
 
     def _topics_of(self, said: Said) -> list[Topic]:
@@ -161,7 +162,9 @@ class Talk(Questions):
                 else "he"
             )
         if not plural and not self.chinese:
-            if self.chance(0.2 if topic.sort.people else 0.22 * bool(topic.noun)):
+            share = 0.2 if topic.sort.people else 0.3 * bool(topic.noun)
+            if self.chance(0.9 if topic.members in self._theys else share):
+                self._theys.add(topic.members)
                 person = "they"  # of a firm, a band, or someone not known
             elif re.search(f"(in|at|to|from) {GAP}", text) and person == "it" and self.chance(0.5):
                 return re.sub(f"(?:(?:in|at|to) |(from )){GAP}", r"\1there", text).replace(

@@ -33,12 +33,14 @@ class Node:
     def trust(self) -> float:
         """How sure it is that this is what the user was told, or meant."""
         turn = self.source.turn
-        if self.eclipsed:
+        # A blank is not "none", so there is nothing to count or to ask about.
+        is_blank = self.role is Role.ANSWER and not turn.answered and not self.referent.size
+        if self.eclipsed or is_blank:
             return _ECLIPSED
         if self.role in (Role.NAMED, Role.KIND, Role.PAIR):
             return 1.0
         # An answer that the user saw and built on is likelier right than it seemed at the time.
-        return float(turn.confidence**0.3 if turn.answered else turn.confidence)
+        return float(turn.confidence**0.3 if turn.answered else turn.sureness)
 
 
 class Graph:

@@ -60,6 +60,12 @@ class Turn:
     choices: tuple[Plan, ...] = ()  # if it was ambiguous
     focus: Plan | None = None  # what it was taken to be about
 
+    @property
+    def sureness(self) -> float:
+        """Of the plan itself, which for an unsettled choice may be just one of the readings."""
+        is_one_of = not self.answered and self.plan in self.choices
+        return self.confidence / len(self.choices) if is_one_of else self.confidence
+
 
 @dataclass(frozen=True)
 class Referent:

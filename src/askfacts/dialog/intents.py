@@ -16,6 +16,7 @@ from askfacts.facts import ValueType
 from askfacts.plans import All, Attribute, Follow, Measure, Plan, SetPlan, Top, Total, Where
 from askfacts.reader.conditions import value_of
 
+_CLEARLY = 0.35  # a gap in `Likeness.personhood`
 _REACH = 4  # only so many turns back can have their plans edited
 
 
@@ -60,6 +61,7 @@ def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Inte
     if utterance.content or utterance.given or says_more:
         nodes = [graph.picked] if graph.picked and utterance.has("another") else graph.nodes
         nodes = [node for node in nodes if _may_be_meant(node, utterance, likeness)]
+        nodes = _people(nodes, utterance, likeness) or nodes
         found += [Intent(Move.ABOUT, node) for node in _called(nodes, utterance, likeness) or nodes]
     found += _recalls(utterance, graph, likeness)
     swapped = False
@@ -93,6 +95,8 @@ def _may_be_meant(node: Node, utterance: Utterance, likeness: Likeness) -> bool:
         is_outshone = node.role is Role.SUBJECT and isinstance(node.source.turn.plan, Top)
         if node.role is Role.KIND or (is_outshone and not utterance.chooses):
             return False
+    if pointer and pointer.name in (*PERSONAL, "it", "its") and each.is_set:
+        return node.role is Role.ANSWER and node.age == 0  # a tie, or a list where one was expected
     if utterance.chooses and not each.is_set:
         # A list may happen to have had one member.
         is_list = node.role is Role.ANSWER and node.age == 0 and isinstance(each.plan, Where)
@@ -106,14 +110,26 @@ def _may_be_meant(node: Node, utterance: Utterance, likeness: Likeness) -> bool:
     return True
 
 
+def _people(nodes: list[Node], utterance: Utterance, likeness: Likeness) -> list[Node]:
+    """ "He" is not what is clearly no person, if someone who clearly is one was spoken of."""
+    if not (utterance.pointer and utterance.pointer.name in PERSONAL):
+        return []
+    scores = {node: likeness.personhood(node.referent) for node in nodes}
+    least = max(scores.values(), default=0) - _CLEARLY
+    kinds = {node.referent.kinds for node in nodes if scores[node] >= least}
+    return [node for node in nodes if node.referent.kinds in kinds]
+
+
 def _called(nodes: list[Node], utterance: Utterance, likeness: Likeness) -> list[Node]:
     """ "That customer" is a customer if one was spoken of, however long ago."""
-    pointer = utterance.pointer
-    noun = utterance.noun_after(pointer) if pointer and pointer.name in ("that", "those") else []
-    noun = noun[: 2 if utterance.language == "zh" else 1]
-    if not (noun and all(map(utterance.is_kind_word, noun))) or utterance.stems(noun) & stems_of(
-        *words("any_person"), *words("any_thing")
-    ):
+    pointer, norms = utterance.pointer, [token.norm for token in utterance.tokens]
+    if pointer and pointer.name in ("that", "those"):
+        noun = utterance.noun_after(pointer)[: 2 if utterance.language == "zh" else 1]
+    else:  # "the customer's phone"
+        owners = (at for at in utterance.content if at and norms[at + 1 : at + 2] == ["'s"])
+        noun = [at for at in owners if norms[at - 1] in words("articles") and not pointer][:1]
+    general = stems_of(*words("any_person"), *words("any_thing"))
+    if not (noun and all(map(utterance.is_kind_word, noun))) or utterance.stems(noun) & general:
         return []
     return [node for node in nodes if likeness.called(node.referent, utterance, noun).spelt]
 

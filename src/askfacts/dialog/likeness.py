@@ -82,6 +82,12 @@ class Likeness:
         (vector,) = self._meanings.of([name[:80]])
         return float(np.clip(7 * vector @ (people.mean(axis=0) - others.mean(axis=0)), 0, 1))
 
+    def personhood(self, each: Referent) -> float:
+        """A text has only its spelling to go by, and a set only its kind."""
+        by_kind = [self.nature(each).person] * (each.type is ValueType.THING)
+        by_name = [self.personal_name(each.name)] if each.size == 1 else []
+        return float(np.mean([*by_kind, *by_name] or [0]))
+
     def _nature(self, each: Referent) -> Nature:
         kinds = [self.atlas.schema.kinds[key] for key in each.kinds[:3] if key != UNTYPED]
         nouns = [*each.nouns, *(word for kind in kinds for word in (kind.label, *kind.synonyms))]

@@ -39,7 +39,8 @@ def remembered(
     if best and verdict.status == "ambiguous":
         choices = tuple(reading.plan for reading in verdict.readings)
         sure = min(sum(reading.confidence for reading in verdict.readings), 1)
-        plan = together(choices) or choices[0]
+        is_one_reading = len(best.plans) > 1  # of a name that fits several things
+        plan = (together(choices) if is_one_reading else None) or choices[0]
         return turn_of(utterance, best.intent, plan, sure, False, history, choices)
     if best and verdict.status == "answered":
         # An edit is as sure as the plan it edits, so that a run of them does not wear out.

@@ -207,6 +207,8 @@ class Rewriter:
         if own:
             return following[: following.index(own[-1]) + 1]
         word = following[: 2 if self._language == "zh" else 1]
+        if each.kinds and self._language == "en" and any(map(utterance.is_kind_word, word)):
+            return []  # the label of another kind
         return (
             word if word and self._likeness.called(each, utterance, word).meant > _SAME_NOUN else []
         )

@@ -66,7 +66,7 @@ class Trier:
             return Trial(intent, plans, results, confidence, self._key(results), 0, verdict.reason)
         if intent.plans:
             assert intent.node
-            confidence = intent.edited.turn.confidence if intent.edited else intent.node.trust
+            confidence = intent.edited.turn.sureness if intent.edited else intent.node.trust
             return self._trial(intent, intent.plans, confidence)
         best = Trial(intent, (), (), 0.0, None)
         for wording, rewrite in zip(range(_MOST_WORDINGS), self._rewrites(intent), strict=False):
