@@ -14,6 +14,7 @@ from askfacts.dialog.utterance import PERSONAL, PLURAL, Utterance
 from askfacts.dialog.words import words
 from askfacts.facts import ValueType
 from askfacts.plans import All, Attribute, Follow, Measure, Plan, SetPlan, Top, Total, Where
+from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.conditions import value_of
 
 _CLEARLY = 0.35  # a gap in `Likeness.personhood`
@@ -131,7 +132,9 @@ def _called(nodes: list[Node], utterance: Utterance, likeness: Likeness) -> list
     general = stems_of(*words("any_person"), *words("any_thing"))
     if not (noun and all(map(utterance.is_kind_word, noun))) or utterance.stems(noun) & general:
         return []
-    return [node for node in nodes if likeness.called(node.referent, utterance, noun).spelt]
+    called = [node for node in nodes if likeness.called(node.referent, utterance, noun).spelt]
+    # What has no stated type may be one too.
+    return called and [n for n in nodes if n in called or n.referent.kinds == (UNTYPED,)]
 
 
 def _recalls(utterance: Utterance, graph: Graph, likeness: Likeness) -> Iterator[Intent]:
