@@ -33,9 +33,9 @@ FORKS = multiprocessing.get_context("fork")
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.argument("work", type=click.Path(path_type=Path))
 @click.option("--stage", "stages", type=click.Choice(STAGES), multiple=True, default=STAGES)
-@click.option("--epochs", default=8, show_default=True)
-@click.option("--networks", default=2, show_default=True, help="Trained side by side.")
-@click.option("--jobs", default=os.cpu_count(), help="Processes for the other stages.")
+@click.option("--epochs", default=9, show_default=True)
+@click.option("--networks", default=4, show_default=True, help="Their scores are averaged.")
+@click.option("--jobs", default=os.cpu_count(), help="Processes to run at once.")
 def main(
     data: Path, work: Path, stages: tuple[str, ...], epochs: int, networks: int, jobs: int
 ) -> None:
@@ -56,7 +56,7 @@ def main(
         for origin, tallies in each(prepare, new).items():
             print(origin, sum(tallies, Counter()).most_common(), flush=True)
     if "fit" in stages:
-        _fit(train, judge, work, epochs, networks)
+        _fit(train, judge, work, epochs, networks, jobs)
     if "calibrate" in stages:
         from training.reader.calibrate import fit_judge, trials
 
@@ -73,7 +73,7 @@ def main(
         shutil.copytree(weights, SHIPPED)
 
 
-def _fit(train: list, judge: list, work: Path, epochs: int, networks: int) -> None:
+def _fit(train: list, judge: list, work: Path, epochs: int, networks: int, jobs: int) -> None:
     from training.reader.fit import common_words, fit
 
     loaded, tables, size = {}, [], 0
@@ -95,16 +95,17 @@ def _fit(train: list, judge: list, work: Path, epochs: int, networks: int) -> No
     (weights / "vocabulary.json").write_text(json.dumps(words, ensure_ascii=False), "utf-8")
     shared = taught, checks, np.concatenate(tables), numbered(words)
     print({origin: len(own) for origin, own in taught.items()}, len(words), "words", flush=True)
-    runs = [
-        FORKS.Process(target=fit, args=(*shared, epochs, seed, weights / f"network-{seed}.npz"))
-        for seed in range(networks)
-    ]
-    for run in runs:
-        run.start()
-    for run in runs:
-        run.join()
-    if any(run.exitcode for run in runs):
-        raise click.ClickException("training failed")
+    for first in range(0, networks, jobs):
+        runs = [
+            FORKS.Process(target=fit, args=(*shared, epochs, seed, weights / f"network-{seed}.npz"))
+            for seed in range(first, min(first + jobs, networks))
+        ]
+        for run in runs:
+            run.start()
+        for run in runs:
+            run.join()
+        if any(run.exitcode for run in runs):
+            raise click.ClickException("training failed")
 
 
 def _report(origin: str, schemas: int, tally: Counter) -> None:

@@ -1,16 +1,24 @@
 """Score a reader on collections that it has not seen."""
 
 from collections import Counter
+from collections.abc import Hashable
 from pathlib import Path
 from random import Random
 
-from askfacts.plans import describe
+from askfacts.plans import Executor, describe
 from askfacts.reader import Reader
 from askfacts.reader.judge import answer_key
 from askfacts.reader.model import load_model
+from askfacts.reader.refining import with_names
+from training.corpora import Example
 from training.reader.prepare import opened
 
-QUESTIONS = {"written": 80, "spider": 25, "relations": 10}  # at most, from one collection
+QUESTIONS = {"written": 60, "spider": 25, "relations": 10}  # at most, from one collection
+
+
+def right_answers(example: Example, executor: Executor) -> set[Hashable]:
+    results = (executor.run(with_names(plan, executor)) for plan in example.plans)
+    return {answer_key(result, executor.store) for result in results}
 
 
 def assess(origin: str, name: str, data: Path, work: Path) -> tuple[Counter[str], list[str]]:
@@ -22,7 +30,7 @@ def assess(origin: str, name: str, data: Path, work: Path) -> tuple[Counter[str]
     misses = []
     for example in Random(name).sample(examples, min(QUESTIONS[origin], len(examples))):
         verdict = reader.read(example.question)
-        right = {answer_key(verdict.executor.run(plan), store) for plan in example.plans}
+        right = right_answers(example, verdict.executor)
         hits = [answer_key(reading.result, store) in right for reading in verdict.readings]
         if verdict.status == "answered":
             outcome = "right" if hits[0] else "wrong"

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+_HAS_BFLOAT = torch.cpu.get_capabilities().get("avx512_bf16", False)
+
 
 class TorchBackend:
     def __init__(self) -> None:
@@ -18,7 +20,13 @@ class TorchBackend:
         return torch.from_numpy(array)
 
     def linear(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        return functional.linear(x, weight, bias)
+        rows = x.numel() // x.shape[-1]
+        if not (self.training and _HAS_BFLOAT) or rows < 256 or weight.numel() < 4096:
+            return functional.linear(x, weight, bias)
+        # Rows are padded to a few sizes, as a kernel is compiled for each.
+        padded = functional.pad(x.reshape(rows, -1).bfloat16(), (0, 0, 0, -rows % 128))
+        product = functional.linear(padded, weight.bfloat16(), bias.bfloat16())
+        return product[:rows].float().reshape(*x.shape[:-1], -1)
 
     def take(self, table: Tensor, rows: Tensor) -> Tensor:
         return table.index_select(0, rows.reshape(-1)).reshape(*rows.shape, *table.shape[1:])

@@ -12,8 +12,10 @@ from askfacts.reader.judge import answer_key, run_all, signs, weigh
 from askfacts.reader.model import load_model
 from askfacts.reader.reading import MOST_TOKENS
 from askfacts.reader.search import MOST_PLANS
+from training.reader.assess import right_answers
 from training.reader.backend import TorchBackend, save_weights, starting_weights
-from training.reader.prepare import opened
+from training.reader.decoys import with_decoys
+from training.reader.prepare import DECOYED, opened
 
 HIDDEN = 32
 QUESTIONS = {"written": 300, "spider": 40, "relations": 20}  # at most, from one collection
@@ -24,18 +26,19 @@ Trial = tuple[np.ndarray, int]
 def trials(origin: str, name: str, data: Path, work: Path) -> list[Trial]:
     collection, proposer = opened(origin, name, data, work)
     model, store = load_model(work / "weights", judged=False), collection.store
-    examples = Random(name).sample(
-        collection.examples, min(QUESTIONS[origin], len(collection.examples))
-    )
+    random = Random(name)
+    examples = random.sample(collection.examples, min(QUESTIONS[origin], len(collection.examples)))
     found = []
     for example in examples:
         clues, executor = proposer.clues(example.question), Executor(store)
         if not 0 < len(clues.tokens) <= MOST_TOKENS:
             continue
+        if random.random() < DECOYED:
+            clues = with_decoys(clues, random)
         proposals = proposer.propose(clues, model)
         try:
             candidates = run_all(proposals, executor)
-            right = {answer_key(executor.run(plan), store) for plan in example.plans}
+            right = right_answers(example, executor)
         except Undecided:
             continue
         if candidates:

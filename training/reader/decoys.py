@@ -27,10 +27,11 @@ def with_decoys(clues: Clues, random: Random) -> Clues:
         token = clues.tokens[i]
         if is_function_word(token.norm):
             how = "exact", 0.3, random.random() < 0.5
-        elif random.random() < 0.5:
+        elif random.random() < 0.65:
             how = "partial", random.uniform(0.15, 0.6), token.text.istitle()
         else:
-            how = "exact", 0.8 if len(token.text) < 4 else 1.0, not token.text.islower()
+            is_code = len(token.text) < 5 and token.text.islower()
+            how = "exact", 0.8 if is_code else 1.0, not token.text.islower()
         end = i + 1 + (i + 1 in words and random.random() < 0.15)
         decoys.append(_decoy(clues, random, i, end, *how))
     for real in clues.mentions:

@@ -39,11 +39,15 @@ Parts = list[list[Action]]  # a part for each start, change and ending
 LIST = Action(Op.LIST)
 
 
-def derive(grammar: Grammar, executor: Executor, plans: Sequence[Plan]) -> Parts:
-    """Choices that are checked to give the same answer as the plans."""
+def derive(grammar: Grammar, executor: Executor, plans: Sequence[Plan], detour: bool) -> Parts:
+    """Choices that are checked to give the same answer as the plans.
+
+    A `detour` starts from a kind where it could start from a name. The search tries that too, so
+    the network must know to bring the name in later.
+    """
     failure = None
     for plan in plans:
-        for reroot, prefer_things in ((True, True), (True, False), (False, False)):
+        for reroot, prefer_things in ((not detour, True), (True, False), (False, False)):
             try:
                 parts = _Deriver(grammar.clues, prefer_things, reroot).plan(plan)
                 built = build(grammar, [action for part in parts for action in part])

@@ -13,14 +13,15 @@ from askfacts.reader.features import OPTION_WIDTH
 from askfacts.reader.model import BLANK_WORD, UNKNOWN_WORD, stack
 from askfacts.reader.network import Inputs, Network, View, shapes
 from training.reader.backend import TorchBackend, save_weights, starting_weights
-from training.reader.lessons import PAIR_SCALE, Lesson
+from training.reader.lessons import PAIR_SCALE, Lesson, thinned
 
-BATCH = 32
-RATE = 2e-3
-DECAY = 0.05
-WORD_DROPOUT = 0.15
+BATCH = 64
+RATE = 3e-3
+DECAY = 0.12
+HOPELESS, RETRIED = 1e-3, 0.12
+WORD_DROPOUT, TOKEN_DROPOUT, LABEL_DROPOUT = 0.15, 0.08, 0.2
 # How often a lesson is seen in one epoch. Questions that were not composed by code teach more.
-SHARES = {"written": 1.0, "spider": 0.7, "relations": 0.35, "composed": 0.5}
+SHARES = {"written": 0.85, "spider": 0.7, "relations": 0.25, "composed": 0.45, "restated": 0.5}
 # A word is given a vector of its own if this share of the collections use it. Such words are
 # operators and everyday phrasing; the words of one subject stay with the frozen encoder.
 COMMON = 0.04
@@ -41,10 +42,10 @@ def batches(lessons: Sequence[Lesson], random: np.random.Generator) -> Iterator[
     """Questions of a like size go together, so that little of a batch is padding."""
     order = random.permutation(len(lessons))
     made = []
-    for start in range(0, len(order), BATCH * 64):
-        pool = sorted((lessons[i] for i in order[start : start + BATCH * 64]), key=_tokens)
-        for first in range(0, len(pool), BATCH * 16):
-            band = sorted(pool[first : first + BATCH * 16], key=lambda each: len(each.options))
+    for start in range(0, len(order), BATCH * 128):
+        pool = sorted((lessons[i] for i in order[start : start + BATCH * 128]), key=_tokens)
+        for first in range(0, len(pool), BATCH * 12):
+            band = sorted(pool[first : first + BATCH * 12], key=lambda each: len(each.options))
             made += [band[i : i + BATCH] for i in range(0, len(band), BATCH)]
     for i in random.permutation(len(made)):
         yield made[i]
@@ -54,18 +55,24 @@ def _tokens(lesson: Lesson) -> int:
     return len(lesson.features.words)
 
 
+def _blank_some(arrays: Inputs) -> None:
+    """Hide some words and labels, so that the network relies on how they match, not which they are."""
+    worded = arrays.words != BLANK_WORD
+    arrays.words[(np.random.random(worded.shape) < WORD_DROPOUT) & worded] = UNKNOWN_WORD
+    hidden = (np.random.random(worded.shape) < TOKEN_DROPOUT) & worded
+    arrays.in_context[hidden] = arrays.alone[hidden] = 0
+    arrays.vectors[np.random.random(len(arrays.vectors)) < LABEL_DROPOUT] = 0
+
+
 def losses(
     network: Network, batch: Sequence[Lesson], vectors: np.ndarray, vocabulary: Mapping[str, int]
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """For each lesson, the negative log-probability of its choices and whether all came first."""
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """For each lesson: its loss, whether every right choice came first, each option's chance."""
     xp, size = network.xp, len(batch)
     arrays = stack([lesson.features for lesson in batch], vectors, vocabulary)
     np.multiply(arrays.pairs, 1 / PAIR_SCALE, out=arrays.pairs)
     if xp.training:
-        dropped = (np.random.random(arrays.words.shape) < WORD_DROPOUT) & (
-            arrays.words != BLANK_WORD
-        )
-        arrays.words[dropped] = UNKNOWN_WORD
+        _blank_some(arrays)
     inputs = Inputs(*map(torch.from_numpy, arrays))
     width, depth = max(len(each.options) for each in batch), max(len(each.right) for each in batch)
     table = np.zeros((size, width, 3), np.int64)
@@ -100,8 +107,43 @@ def losses(
     belongs = (choice[:, None] == np.arange(depth)[None, :, None]) & offered[:, None]
     by_choice = scores[:, None].masked_fill(~torch.from_numpy(belongs), -1e4)  # (B, choices, K)
     wanted, real = torch.from_numpy(right), torch.from_numpy(asked)
-    chances = by_choice.log_softmax(-1).gather(2, wanted[..., None])[..., 0]
-    return -(chances * real).sum(1), ((by_choice.argmax(-1) == wanted) | ~real).all(1)
+    logs = by_choice.log_softmax(-1)
+    loss = -(logs.gather(2, wanted[..., None])[..., 0] * real).sum(1)
+    chances = (logs.detach().exp() * real[..., None]).sum(1)
+    return loss, ((by_choice.argmax(-1) == wanted) | ~real).all(1), chances
+
+
+class Rivals:
+    """Most options are soon hopeless. Leaving most of those out saves a third of the time."""
+
+    def __init__(self, random: np.random.Generator) -> None:
+        self._random = random
+        self._chances: dict[Lesson, np.ndarray] = {}  # of each option, when it was last offered
+        self._drawn: dict[Lesson, tuple[Lesson, np.ndarray]] = {}
+
+    def thin(self, lesson: Lesson) -> Lesson:
+        chances = self._chances.setdefault(lesson, np.ones(len(lesson.options), np.float16))
+        keep = (chances > HOPELESS) | (self._random.random(len(chances)) < RETRIED)
+        keep[lesson.right] = True
+        kept = np.flatnonzero(keep)
+        thin = thinned(lesson, kept)
+        self._drawn[thin] = lesson, kept
+        return thin
+
+    def note(self, batch: Sequence[Lesson], chances: np.ndarray) -> None:
+        for thin, row in zip(batch, chances, strict=True):
+            lesson, kept = self._drawn.pop(thin)
+            self._chances[lesson][kept] = row[: len(kept)]
+
+
+def _optimisers(weights: Mapping[str, torch.Tensor]) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices, which it trains in far fewer steps, and AdamW for the rest."""
+    hidden = {n for n, w in weights.items() if f"{n}.bias" in weights and min(w.shape) >= 24}
+    matrices, rest = ([w for n, w in weights.items() if (n in hidden) == x] for x in (True, False))
+    return [
+        torch.optim.Muon(matrices, RATE, DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(rest, RATE, (0.9, 0.98), weight_decay=DECAY, fused=True),
+    ]
 
 
 def fit(
@@ -121,24 +163,25 @@ def fit(
     random = np.random.default_rng(seed)
     weights = starting_weights(shapes(len(vocabulary) + 2))
     network = Network(weights, TorchBackend())
-    optimiser = torch.optim.AdamW(
-        weights.values(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True
-    )
+    optimisers, rivals = _optimisers(weights), Rivals(random)
     sizes = {origin: int(SHARES[origin] * len(own)) for origin, own in lessons.items()}
     rounds = {origin: cycle(random.permutation(len(own))) for origin, own in lessons.items()}
     steps, step, started = epochs * sum(sizes.values()) / BATCH, 0, time.monotonic()
     for epoch in range(epochs):
         network.xp.training, seen = True, []
         drawn = [lessons[o][i] for o, size in sizes.items() for i in islice(rounds[o], size)]
-        for batch in batches(drawn, random):
+        for batch in batches(list(map(rivals.thin, drawn)), random):
             step += 1
-            rate = RATE * min(step / 200, 1, max(0.01, (1 - step / steps) / 0.7))
-            optimiser.param_groups[0]["lr"] = rate
-            loss = losses(network, batch, vectors, vocabulary)[0].sum() / BATCH
-            optimiser.zero_grad()
+            rate = RATE * min(step / 100, 1, max(0.01, (1 - step / steps) / 0.7))
+            each, _, chances = losses(network, batch, vectors, vocabulary)
+            rivals.note(batch, chances.numpy())
+            loss = each.sum() / BATCH
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights.values(), 3.0, foreach=True)
-            optimiser.step()
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.step()
+                optimiser.zero_grad()
             seen.append(loss.item())
         save_weights(path, weights)
         report = f"seed {seed} epoch {epoch + 1} {time.monotonic() - started:.0f}s"
@@ -146,7 +189,7 @@ def fit(
         network.xp.training = False
         for name, held in checks.items():
             with torch.no_grad():
-                parts = [losses(network, b, vectors, vocabulary) for b in batches(held, random)]
+                parts = [losses(network, b, vectors, vocabulary)[:2] for b in batches(held, random)]
             loss, exact = (torch.cat(p).float().mean() for p in zip(*parts, strict=True))
             report += f" | {name} {loss:.3f} {exact:.1%}"
         print(report, flush=True)

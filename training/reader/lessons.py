@@ -18,7 +18,7 @@ _FEATURES = ("in_context", "alone", "tokens", "traits", "texts", "pairs")
 _CHOICES = ("options", "hints", "right")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lesson:
     features: Features  # with only the items that some option uses
     options: np.ndarray  # (options, 3): the choice it belongs to, its op, its item
@@ -45,6 +45,15 @@ def lesson(grammar: Grammar, features: Features, actions: list[Action]) -> Lesso
         np.rint(features.pairs[used] * PAIR_SCALE).astype(np.uint8),
     )
     return Lesson(small, table, np.concatenate(hints).astype(np.float16), np.array(right))
+
+
+def thinned(lesson: Lesson, kept: np.ndarray) -> Lesson:
+    """The lesson with only these options, which include the right ones, and the items they use."""
+    options, features = lesson.options[kept], lesson.features
+    used, options[:, 2] = np.unique(options[:, 2], return_inverse=True)
+    parts = {name: getattr(features, name)[used] for name in ("traits", "texts", "pairs")}
+    right = np.searchsorted(kept, lesson.right)
+    return Lesson(replace(features, **parts), options, lesson.hints[kept], right)
 
 
 def save(path: Path, lessons: list[Lesson], vectors: Floats) -> None:

@@ -13,20 +13,22 @@ from askfacts.reader.grammar import Grammar
 from askfacts.reader.proposer import Proposer
 from training import corpora
 from training.corpora import Collection, Example
-from training.generated import compose
+from training.generated import compose, phrasebook, restate
 from training.reader import lessons
 from training.reader.chains import Inexpressible
 from training.reader.decoys import with_decoys
 from training.reader.derive import derive
 from training.reader.lessons import Lesson, lesson
 from training.reader.masking import MISSING, masked
+from training.reader.splits import MADE_UP
 from training.reader.vectors import KeptEncoder
 
 # The share of answerable questions that are also taught with something they need hidden.
-MASKED = {"written": 0.2, "spider": 0.08, "relations": 0.0, "composed": 0.1}
+MASKED = {"written": 0.2, "spider": 0.08, "relations": 0.0, "composed": 0.12, "restated": 0.12}
 DECOYED = 0.5  # the share that get false mentions
 # Questions composed for each entry of a phrasebook.
-COMPOSED = {"written": 20, "spider": 10}
+COMPOSED = {"written": 14, "spider": 8}
+DETOURS = 0.12
 MOST_TOKENS = 48
 
 
@@ -37,11 +39,14 @@ def meanings(work: Path) -> Meanings:
 
 def opened(origin: str, name: str, data: Path, work: Path) -> tuple[Collection, Proposer]:
     base = origin
-    if origin == "composed":
+    if origin in MADE_UP:
         base = "written" if name in corpora.names("written", data) else "spider"
     collection = corpora.load(base, name, data, work / "corpora")
-    if origin == "composed":
-        collection.examples = compose(name, collection.store, COMPOSED[base])
+    if origin in MADE_UP:
+        sorts = phrasebook.load(name, collection.store)[0]
+        if origin == "restated":
+            collection.store, sorts = restate(name, collection.store, sorts)
+        collection.examples = compose(f"{origin} {name}", collection.store, sorts, COMPOSED[base])
     words = meanings(work)
     # The encoder is faster on many texts at once.
     words.encoder.encode_tokens([example.question for example in collection.examples])
@@ -63,7 +68,8 @@ def prepare(origin: str, name: str, data: Path, work: Path) -> Counter[str]:
         matches = proposer.describer.glossary.match(clues.question, clues.tokens)
         try:
             mask = random if random.random() < MASKED[origin] else None
-            made += _lessons(example, clues, matches, proposer, executor, mask)
+            detour = random.random() < DETOURS
+            made += _lessons(example, clues, matches, proposer, executor, mask, detour)
             tally["taught"] += 1
         except Inexpressible as reason:
             tally[str(reason)] += 1
@@ -83,6 +89,7 @@ def _lessons(
     proposer: Proposer,
     executor: Executor,
     mask: Random | None,
+    detour: bool,
 ) -> list[Lesson]:
     def described(clues: Clues):
         features = proposer.describer.describe(clues, matches)
@@ -91,7 +98,7 @@ def _lessons(
     grammar, features = described(clues)
     if not example.plans:
         return [lesson(grammar, features, [MISSING])]
-    parts = derive(grammar, executor, example.plans)
+    parts = derive(grammar, executor, example.plans, detour)
     made = [lesson(grammar, features, [action for part in parts for action in part])]
     if mask and (variant := masked(clues, parts, mask)):
         with suppress(Inexpressible):  # what is left of the plan may need the hidden item too

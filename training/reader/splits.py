@@ -7,6 +7,8 @@ from training import corpora
 from training.generated import phrasebook
 
 ORIGINS = ("written", "spider", "relations")
+# Questions from a phrasebook, on the collection as it is and on one with other labels.
+MADE_UP = ("composed", "restated")
 
 
 def split_of(name: str) -> str:
@@ -19,5 +21,5 @@ def members(split: str, data: Path) -> list[tuple[str, str]]:
     """The (origin, name) of each collection."""
     every = [(origin, name) for origin in ORIGINS for name in corpora.names(origin, data)]
     if split == "train":
-        every += [("composed", name) for _, name in every if phrasebook.exists(name)]
+        every += [(how, name) for _, name in every if phrasebook.exists(name) for how in MADE_UP]
     return [(origin, name) for origin, name in every if split_of(name) == split]

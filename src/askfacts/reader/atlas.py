@@ -14,6 +14,8 @@ from askfacts.store.interface import FactReader
 UNTYPED = "thing"
 # Things with no type show what they are only by the relations they have, so some are looked at.
 PROBE_SIZE = 400
+USUAL = 0.2
+FAINT = 0.05
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -74,6 +76,14 @@ class Atlas:
             found += [child for child in self._children[kind] if child not in found]
         return found
 
+    def usual_kinds(self, step: int) -> list[str]:
+        """The kinds that a fair share of a link's ends have, or the kinds that have a value."""
+        relation = self.relation(step)
+        counts = relation.objects if self.after[step].kinds else relation.subjects
+        counts = relation.subjects if self.steps[step].inverse else counts
+        usual = [key for key in counts if counts[key] > USUAL * relation.count]
+        return sorted((key for key in usual if key in self.schema.kinds), key=lambda k: -counts[k])
+
     def of_kinds(self, kinds: tuple[str, ...]) -> Scope:
         if kinds not in self._scopes:
             size = max(sum(self.schema.kinds[key].count for key in kinds), 1)
@@ -88,15 +98,23 @@ class Atlas:
         """The things that have a value of this relation."""
         return self._end_of(Step(relation, True))
 
-    def of_things(self, things: Collection[ThingId], kind: str | None) -> Scope:
-        stated = self._probe(list(things)[:PROBE_SIZE])
-        kinds = (kind,) if kind in self.schema.kinds and kind else ()
+    def of_things(self, things: Collection[ThingId], kind: str | None, either_way: bool) -> Scope:
+        """With `either_way`, a link between things of one kind may be asked about backwards."""
+        sample = list(things)[:PROBE_SIZE]
+        stated = self._probe(sample)
+        others = [key for thing in self.store.things(sample[:3]).values() for key in thing.kinds]
+        kinds = tuple(
+            key for key in dict.fromkeys([kind or "", *others]) if key in self.schema.kinds
+        )
         if kinds and kind != UNTYPED:
             peers = [self.of_kinds(kinds)]
         else:
             peers = [self.after[self.reverse[s]] for s in stated if self.reverse[s] >= 0]
             peers = peers or [self.of_kinds(kinds)]
         lacking: dict[int, float] = {}
+        for step in stated if either_way else ():
+            if self.reverse[step] >= 0 and not set(kinds).isdisjoint(self.after[step].kinds):
+                lacking[self.reverse[step]] = -FAINT
         for peer in peers:
             for step, share in peer.steps.items():
                 lacking[step] = min(lacking.get(step, 0.0), -share)

@@ -75,10 +75,12 @@ class Clues:
     @cached_property
     def scopes(self) -> list[Scope]:
         """For each mention, the things it names or that have its value."""
+        # "Did A buy B?" has an answer even if A has only ever been bought.
+        two_names = len({m.start for m in self.mentions if m.things and m.score > 0.9}) > 1
         return [
             self.atlas.of_subjects(m.relation)
             if m.relation
-            else self.atlas.of_things(m.things, m.kind)
+            else self.atlas.of_things(m.things, m.kind, two_names)
             for m in self.mentions
         ]
 

@@ -19,7 +19,8 @@ IS, ASKS, HIGH, LOW, BACK = range(len(TAGS))
 OTHER = len(TAGS)
 LONGEST = 5  # tokens in a phrase
 # A label is one of a concept's names or, less surely, a verb for it such as "supplied by".
-_AS_LABEL = {IS: 1.0, ASKS: 0.6}
+_AS_LABEL = {IS: 1.0, ASKS: 0.6, BACK: 0.8}
+_REVERSED = {IS: BACK, BACK: IS}
 
 
 class _Hit(NamedTuple):
@@ -40,10 +41,20 @@ def _lexicon() -> dict[tuple[str, ...], list[tuple[int, int, tuple[str, ...]]]]:
         for section in line.split(" | "):
             tag, _, phrases = section.partition(": ")
             for phrase in phrases.split(", "):
-                # Far quicker than `split`, and the same for all but a few phrases.
-                words = tuple(phrase.split() if phrase.isascii() else phrase)
+                words = _words(phrase)
                 filed[tuple(map(stem, words))].append((concept, TAGS.index(tag), words))
     return dict(filed)
+
+
+def _words(phrase: str) -> tuple[str, ...]:
+    # `split` is slow for thirty thousand phrases, and few of them need it.
+    if phrase.isascii() and phrase.replace(" ", "").isalpha():
+        return tuple(phrase.split())
+    return tuple(phrase) if min(phrase) > "z" else tuple(token.norm for token in split(phrase))
+
+
+def _is_doer(words: tuple[str, ...]) -> bool:
+    return words[-1].endswith(("er", "or"))
 
 
 def _hits(words: Sequence[str]) -> Iterator[_Hit]:
@@ -54,12 +65,16 @@ def _hits(words: Sequence[str]) -> Iterator[_Hit]:
             typed = tuple(words[start:end])
             spellings = typed, (*typed[:-1], singular(typed[-1]))
             found = lexicon.get(stems[start:end], ())
-            # "Manages" and "manager" share a stem, but point in opposite directions.
-            spelt = {concept for concept, _, listed in found if listed in spellings}
+            # "Manage" and "manager" share a stem, but point in opposite directions.
+            fits = [
+                2 if listed in spellings else _is_doer(listed) == _is_doer(spellings[1])
+                for _, _, listed in found
+            ]
+            best = {concept: fit for fit, (concept, _, _) in sorted(zip(fits, found, strict=True))}
             vague = len(typed) == 1 and (len(typed[0]) < 2 or is_function_word(typed[0]))
-            for concept, tag, listed in found:
-                if listed in spellings or concept not in spelt:
-                    weight = (1.0 if listed in spellings else 0.8) * (0.7 if vague else 1.0)
+            for fit, (concept, tag, _) in zip(fits, found, strict=True):
+                if fit == best[concept]:
+                    weight = (1.0 if fit == 2 else 0.8) * (0.7 if vague else 1.0)
                     yield _Hit(start, end, concept, tag, weight)
 
 
@@ -67,7 +82,8 @@ class Concepts:
     def __init__(self, phrases: Sequence[Sequence[str]]) -> None:
         """`phrases` holds the label and other names of each entry."""
         self._size = len(phrases)
-        found: dict[int, dict[int, float]] = defaultdict(dict)
+        # A label may name its concept's reverse: "manages" for a manager.
+        found: dict[tuple[int, bool], dict[int, float]] = defaultdict(dict)
         for entry, own in enumerate(phrases):
             for phrase in own:
                 for concept, weight in _concepts_of(phrase):
@@ -88,10 +104,11 @@ class Concepts:
             if any(a <= start and end <= b and b - a > end - start for a, b in names):
                 weight /= 2
             general[start:end, tag] = np.maximum(general[start:end, tag], weight)
-            if concept in self._entries:
-                entries, weights = self._entries[concept]
+            for reverse in (r for r in (False, True) if (concept, r) in self._entries):
+                entries, weights = self._entries[concept, reverse]
                 place = entries, slice(start, end)
-                scores[*place, tag] = np.maximum(scores[*place, tag], weights * weight)
+                column = _REVERSED.get(tag, tag) if reverse else tag
+                scores[*place, column] = np.maximum(scores[*place, column], weights * weight)
                 if (start, end) in names:
                     whole[place] = np.maximum(whole[place], weights)
         for start, end in names:
@@ -100,17 +117,18 @@ class Concepts:
         return scores, general
 
 
-def _concepts_of(label: str) -> Iterator[tuple[int, float]]:
-    """The concepts that a label, or a part of it, is a name for."""
+def _concepts_of(label: str) -> Iterator[tuple[tuple[int, bool], float]]:
+    """The concepts that a label, or a part of it, is a name for, and whether in reverse."""
     words = [token.norm for token in split(label) if token.kind != "mark"]
     sizes = [0.2 if is_function_word(word) else 1.0 for word in words]
     hits = [hit for hit in _hits(words) if hit.tag in _AS_LABEL]
-    is_known = any(hit.end - hit.start == len(words) and hit.tag == IS for hit in hits)
+    is_known = any(h.end - h.start == len(words) and h.tag == IS and h.weight > 0.8 for h in hits)
     for start, end, concept, tag, weight in hits:
         share = sum(sizes[start:end]) / sum(sizes)
         if end - start == len(words):
             if tag == IS or not is_known:
-                yield concept, _AS_LABEL[tag] * max(weight, 0.8)
+                yield (concept, tag == BACK), _AS_LABEL[tag] * max(weight, 0.8)
         elif weight > 0.7 and (tag == IS or (share > 0.7 and not is_known)):
             part = 0.3 + 0.4 * share + 0.15 * (end == len(words))
-            yield concept, _AS_LABEL[tag] * weight * part * (0.7 if is_known else 1)
+            reverse = (tag == BACK) != (words[end:] == ["of"])
+            yield (concept, reverse), _AS_LABEL[tag] * weight * part * (0.7 if is_known else 1)

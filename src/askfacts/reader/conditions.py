@@ -172,7 +172,8 @@ class Conditions(Paths):
         ends = self.steps(Op.STEP, scope, frozenset({self.atlas.after[start.item - 1].type}))
         end = yield {a: hint for a, hint in ends.items() if a != start} | plain_options(Op.MISSING)
         period = self.clues.quantity(action.item).period if action.item else None
-        return ValidAt(self.atlas.steps[start.item - 1], self.atlas.steps[end.item - 1], period)
+        first, last = self.atlas.steps[start.item - 1], self.atlas.steps[end.item - 1]
+        return ValidAt(*((last, first) if self.is_earlier(last, first) else (first, last)), period)
 
 
 def everything(scope: Scope) -> SetPlan:

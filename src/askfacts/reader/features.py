@@ -42,6 +42,7 @@ PAIR_WIDTH = 32
 TOKEN_WIDTH = 45
 NAMES_ANYTHING = TOKEN_WIDTH - 6 + IS  # a column of `Features.tokens`
 OPTION_WIDTH = 7
+MOST_KINDS = 4  # whose labels speak for one item
 
 
 @dataclass(frozen=True)
@@ -71,18 +72,19 @@ class Describer:
         relations = {key: i for i, key in enumerate(atlas.schema.relations)}
         self._kinds = {key: len(relations) + i for i, key in enumerate(atlas.kinds)}
         self._relations = relations
-        # For each item, the glossary entries of its own label and of its kind; -1 is none.
-        self._entries = [(-1, -1)]
-        for step, after in zip(atlas.steps, atlas.after, strict=True):
-            kinds = after.kinds or tuple(atlas.schema.relations[step.relation].subjects)
-            self._entries.append((relations[step.relation], self._kind_entry(kinds)))
+        # For each item, the glossary entries of its own label and of its kinds; -1 is none.
+        self._entries = [(-1, *self._kind_entries(()))]
+        for i, step in enumerate(atlas.steps):
+            kinds = atlas.usual_kinds(i) or atlas.after[i].kinds
+            self._entries.append((relations[step.relation], *self._kind_entries(kinds)))
         for key, kind in atlas.schema.kinds.items():
-            self._entries.append((self._name_entry(kind.names), self._kinds[key]))
+            self._entries.append((self._name_entry(kind.names), *self._kind_entries([key])))
         types = [*(r.type for r in atlas.schema.relations.values()), *[None] * len(atlas.kinds)]
         self._of_type = np.array([[t is wanted for t in types] for wanted in (*ValueType, None)])
 
     def describe(self, clues: Clues, matches: Matches) -> Features:
-        own, kind = np.array(self._entries + self._span_entries(clues)).T
+        entries = np.array(self._entries + self._span_entries(clues))
+        own, kinds = entries[:, 0], entries[:, 1:]
         # A last row of zeros stands for no entry.
         scores = np.concatenate([matches.tokens, matches.listed], axis=2)
         scores = np.concatenate([scores, np.zeros_like(scores[:1])])
@@ -92,7 +94,7 @@ class Describer:
         for item, mention in enumerate(clues.mentions, clues.first_mention):
             if mention.relation:
                 traits[item] += traits[1 + self.atlas.number[Step(mention.relation)]]
-        traits[:, :3], traits[:, 3:6] = whole[own], whole[kind]
+        traits[:, :3], traits[:, 3:6] = whole[own], whole[kinds].max(axis=1)
         examples = np.where(own >= 0, own + 1 + self.glossary.size, 0)
         return Features(
             [token.norm for token in clues.tokens],
@@ -100,17 +102,17 @@ class Describer:
             matches.alone,
             np.concatenate([self._tokens(clues, scores[:-1]), matches.general], axis=1),
             traits,
-            np.stack([own + 1, kind + 1, examples], axis=1),
-            self._pairs(clues, scores, whole[:, 0], own, kind),
+            np.stack([own + 1, kinds[:, 0] + 1, examples], axis=1),
+            self._pairs(clues, scores, whole[:, 0], own, kinds),
         )
 
-    def _kind_entry(self, kinds: Sequence[str]) -> int:
-        return self._kinds.get(kinds[0], -1) if kinds else -1
+    def _kind_entries(self, kinds: Sequence[str]) -> list[int]:
+        return [*(self._kinds[key] for key in kinds), *[-1] * MOST_KINDS][:MOST_KINDS]
 
     def _name_entry(self, names: Sequence[str]) -> int:
         return self._relations.get(names[0], -1) if names else -1
 
-    def _span_entries(self, clues: Clues) -> list[tuple[int, int]]:
+    def _span_entries(self, clues: Clues) -> list[tuple[int, ...]]:
         entries = []
         for mention, scope in zip(clues.mentions, clues.scopes, strict=True):
             if mention.relation:
@@ -119,8 +121,8 @@ class Describer:
                 own = self._name_entry(kind.keys if mention.match == "key" else kind.names)
             else:
                 own = -1
-            entries.append((own, self._kind_entry(scope.kinds)))
-        return entries + [(-1, -1)] * (len(clues.spans) - len(entries))
+            entries.append((own, *self._kind_entries(scope.kinds)))
+        return entries + self._entries[:1] * (len(clues.spans) - len(entries))
 
     def _pairs(
         self,
@@ -128,7 +130,7 @@ class Describer:
         scores: Floats,
         spelt: Floats,
         own: NDArray[np.int64],
-        kind: NDArray[np.int64],
+        kinds: NDArray[np.int64],
     ) -> Floats:
         """`spelt` is how much of each entry's label the question spells."""
         length = len(clues.tokens)
@@ -136,17 +138,18 @@ class Describer:
         meant = (scores[:, :, WORD] + scores[:, :, PHRASE]) / 2
         context = scores[:, :, CONTEXT]
         pairs[:, :, SPELT], pairs[:, :, MEANT] = scores[own, :, SPELLING], meant[own]
-        pairs[:, :, KIND_SPELT], pairs[:, :, KIND_MEANT] = scores[kind, :, SPELLING], meant[kind]
+        pairs[:, :, KIND_SPELT] = scores[kinds, :, SPELLING].max(axis=1)
+        pairs[:, :, KIND_MEANT] = meant[kinds].max(axis=1)
         pairs[:, :, _OWN] = scores[:, :, [EXACT, STEM, WORD, CONTEXT]][own]
         pairs[:, :, _WHOLE_LABEL] = pairs[:, :, SPELT] * spelt[own, None] ** 2
         tags, listed = scores[:, :, EXAMPLES + 1 :], _listed(scores)
-        pairs[:, :, LISTED], pairs[:, :, KIND_LISTED] = listed[own], listed[kind]
+        pairs[:, :, LISTED], pairs[:, :, KIND_LISTED] = listed[own], listed[kinds].max(axis=1)
         pairs[:, :, NAMES : NAMES_OTHER + 1] = tags[:, :, [IS, BACK, HIGH, LOW, OTHER]][own]
         inverse = pairs[1 + len(self._relations) : clues.first_kind]
         inverse[:, :, [NAMES, NAMES_REVERSE]] = inverse[:, :, [NAMES_REVERSE, NAMES]]
         pairs[:, :, BEST_MEANT] = _near_best(meant)[own]
         pairs[:, :, _BEST_IN_CONTEXT] = _near_best(context)[own]
-        pairs[:, :, _KIND_IN_CONTEXT] = context[kind]
+        pairs[:, :, _KIND_IN_CONTEXT] = context[kinds].max(axis=1)
         pairs[:, :, _LIKE_EXAMPLES] = scores[own, :, EXAMPLES]
 
         starts, ends = (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from askfacts.reader.features import (
 from askfacts.reader.glossary import Floats
 from askfacts.reader.network import Array, Backend
 from askfacts.reader.proposer import Proposals
+from askfacts.reader.refining import narrowed, with_names
 from askfacts.reader.search import Proposal
 from askfacts.store.interface import FactReader
 from askfacts.text import is_function_word
@@ -59,13 +60,15 @@ def run_all(proposals: Proposals, executor: Executor) -> list[Candidate]:
         if proposal.score < proposals.plans[0].score - WORTH_RUNNING:
             break
         try:
-            result = executor.run(proposal.plan)
+            plan = with_names(narrowed(proposal, proposals, executor), executor)
+            result = executor.run(plan)
         except Undecided:
             if not found:
                 raise
             continue
         key = answer_key(result, executor.store)
-        found.setdefault(key, Candidate(proposal, result, 0.0)).chance += math.exp(proposal.score)
+        candidate = found.setdefault(key, Candidate(replace(proposal, plan=plan), result, 0.0))
+        candidate.chance += math.exp(proposal.score)
     return list(found.values())
 
 
@@ -118,6 +121,7 @@ def _of_search(proposal: Proposal) -> list[float]:
         min(proposal.chances) / 3,
         max(proposal.doubts) / 6,
         max(proposal.doubts[-1], -10) / 6,
+        max(proposal.quarrels) * 3,
         len(ops) / 8,
         (ops.count(Op.FOLLOW) + ops.count(Op.STEP)) / 3,
         *(op in ops for op in _NOTED),
@@ -155,10 +159,14 @@ def _of_words(proposals: Proposals, proposal: Proposal, known: Mapping[str, int]
         span = slice(mention.start, mention.end)
         name[span] = np.maximum(name[span], mention.score)
     number = pairs[clues.first_quantity : clues.first_phrase, :, IN_SPAN].max(axis=0, initial=0)
+    # A name left out is suspect even if it is somewhat like a label that was used.
+    chosen = pairs[[action.item for action in proposal.actions]]
+    skipped = chosen[:, :, [IN_SPAN, SPELT, KIND_SPELT, NAMES]].max(axis=(0, 2)) < 0.8
     weights = (~han, han / 2, rare, capital, label, attribute, name, number, proposal.unexplained)
     return [
         float(han.any()),
         math.log(len(tokens)) / 3,
+        *((skipped * content * weight).max() ** 2 for weight in (name, number, label)),
         *(min((left * weight).sum(), 4) / 2 for weight in weights),
         *((left * weight).max() for weight in weights),
     ]

@@ -78,8 +78,8 @@ class State(NamedTuple):
 class View(NamedTuple):
     """A state as the next options see it."""
 
-    summary: Array  # (B, K or 1, D)
-    places: Array  # (B, K or 1, PLACES, N); the first row is how far each token is unexplained
+    summary: Array  # (B, K, D)
+    places: Array  # (B, K, PLACES, N); the first row is how far each token is unexplained
 
 
 def shapes(vocabulary: int) -> dict[str, tuple[int, ...]]:
@@ -100,7 +100,7 @@ def shapes(vocabulary: int) -> dict[str, tuple[int, ...]]:
         "summary": (D, 2 * D + NEED),
         "hint": (D, OPTION_WIDTH),
         "query": (D + LOOKS * (PAIR + PLACES), D),
-        "merge": (D, 2 * D + LOOKS * (PAIR + PLACES) + PAIR),
+        "merge": (D, 3 * D + LOOKS * (PAIR + PLACES) + PAIR),
         "score": (1, D),
         "update": (2 * D + LOOKS, 2 * D),
     }
@@ -180,15 +180,17 @@ class Network:
 
         pairs = xp.take(question.pairs, items)  # (B, K, PAIR, N)
         gates = query[..., D:].reshape(batch, count, LOOKS, PAIR + PLACES)
-        by_match = gates[..., :PAIR] @ pairs + gates[..., PAIR:] @ view.places
+        marks = xp.join([pairs, view.places], axis=2)
         absent = (question.present[:, None, None] - 1) * 1e4
-        attention = xp.softmax(by_meaning.swapaxes(1, 2) + by_match + absent)
+        attention = xp.softmax(by_meaning.swapaxes(1, 2) + gates @ marks + absent)
 
         seen = (attention.swapaxes(1, 2) @ question.values).swapaxes(1, 2)
-        # The last row sums the item's matches over all tokens still unexplained.
-        matched = attention @ pairs.swapaxes(2, 3), attention @ view.places.swapaxes(2, 3)
+        matched = attention @ marks.swapaxes(2, 3)
+        # The item's matches, summed over all tokens still unexplained.
         gain = (pairs * view.places[:, :, :1]).sum(-1)
-        parts = [option, *(part.reshape(batch, count, -1) for part in (seen, *matched)), gain]
+        seen, matched = (part.reshape(batch, count, -1) for part in (seen, matched))
+        # The product lets "by" in the question flip what "by" in a label says of direction.
+        parts = [option, seen, option * seen, matched, gain]
         return xp.relu(self._linear("merge", xp.join(parts))), attention
 
     def score(self, meanings: Array) -> Array:

@@ -7,7 +7,7 @@ returns what it built. So one description serves both the search and the making 
 from collections.abc import Collection, Generator
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from askfacts.facts import ValueType
+from askfacts.facts import Step, ValueType
 from askfacts.plans.algebra import Arithmetic, Attribute, Measure, Path, Summary
 from askfacts.reader.actions import OPERATORS, SUMMARIES, Action, Hint, Op, Options, plain_options
 from askfacts.reader.atlas import Scope
@@ -105,8 +105,10 @@ class Paths:
 
     def is_among(self, item: int, scope: Scope) -> bool:
         """Whether the mentioned things could be members of the scope."""
-        kind = self.clues.mention(item).kind
-        return any(kind in self.atlas.family(key) for key in scope.kinds)
+        if not self.clues.mention(item).things:
+            return False
+        kinds = self.clues.scopes[item - self.clues.first_mention].kinds
+        return any(kind in self.atlas.family(key) for key in scope.kinds for kind in kinds)
 
     def measure(
         self, place: Place, types: Types, empty: bool = False, first: Action | None = None
@@ -127,6 +129,11 @@ class Paths:
             options |= plain_options(Op.MIN, Op.MAX)
         return options
 
+    def is_earlier(self, one: Step, other: Step) -> bool:
+        """Whether one column of times starts before the other does."""
+        ours, theirs = (self.atlas.schema.relations[step.relation].low for step in (one, other))
+        return str(ours) < str(theirs)
+
     def _onward(self, scope: Scope, types: Types, length: int, empty: bool) -> Options:
         options = plain_options(Op.MISSING)
         if (length and ValueType.THING in types) or (empty and not length):
@@ -141,6 +148,8 @@ class Paths:
     def _arithmetic(self, op: Op, scope: Scope) -> Rule[Measured]:
         left, end = yield from self.path(scope, ORDERED if op is Op.MINUS else NUMBERS)
         right, _ = yield from self.path(scope, frozenset({end.type}))
+        if end.type is ValueType.DATE and self.is_earlier(left[-1], right[-1]):
+            left, right = right, left
         measure = Arithmetic(OPERATORS[op], Attribute(left), Attribute(right))
         return Measured(measure, ValueType.NUMBER)
 

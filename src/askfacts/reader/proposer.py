@@ -9,6 +9,7 @@ from askfacts.reader.features import Describer, Features
 from askfacts.reader.glossary import Meanings
 from askfacts.reader.grammar import Grammar
 from askfacts.reader.model import Model, stack
+from askfacts.reader.pruning import with_glosses, without_units
 from askfacts.reader.search import Proposal, search
 from askfacts.store.interface import FactReader
 from askfacts.text import quantities, split
@@ -34,8 +35,10 @@ class Proposer:
 
     def clues(self, question: str) -> Clues:
         tokens = split(question)
-        mentions = find_mentions(self.store, tokens, self.encoder)
-        return Clues(self.atlas, question, tokens, mentions, quantities(tokens)[:MOST_QUANTITIES])
+        numbers = quantities(tokens)[:MOST_QUANTITIES]
+        mentions = without_units(find_mentions(self.store, tokens, self.encoder), numbers)
+        mentions = with_glosses(mentions, tokens, self.store)
+        return Clues(self.atlas, question, tokens, mentions, numbers)
 
     def propose(self, clues: Clues, model: Model) -> Proposals:
         glossary = self.describer.glossary

@@ -27,6 +27,7 @@ class Proposal:
     actions: tuple[Action, ...]
     chances: tuple[float, ...]  # the log-probability of each action
     doubts: tuple[float, ...]  # at each choice, the log-probability that something was missing
+    quarrels: tuple[float, ...]  # how far apart the networks put each action's probability
     unexplained: Floats  # (tokens,) how far the network held each open before the last choice
 
     @property
@@ -39,6 +40,7 @@ class _Partial(NamedTuple):
     actions: tuple[Action, ...] = ()
     chances: tuple[float, ...] = ()
     doubts: tuple[float, ...] = ()
+    quarrels: tuple[float, ...] = ()
 
 
 class _Run:
@@ -89,8 +91,9 @@ def search(
         hints = np.concatenate(
             [describe_options(grammar.atlas, p.options, p.actions) for p in beam]
         )
-        scores = np.mean([run.chances(owners, actions, hints) for run in runs], axis=0)
-        chances = scores - np.logaddexp.reduceat(scores, starts)[owners]
+        scores = np.array([run.chances(owners, actions, hints) for run in runs])
+        each = np.exp(scores - np.logaddexp.reduceat(scores, starts, axis=1)[:, owners])
+        chances, quarrels = np.log(each.mean(axis=0) + 1e-12), each.std(axis=0)
         totals = chances + np.array([sum(partial.chances) for partial in beam])[owners]
         declines = actions[:, 0] == Op.MISSING
         missing += float(np.exp(totals[declines]).sum())
@@ -108,6 +111,7 @@ def search(
                 (*owner.actions, options[i]),
                 (*owner.chances, float(chances[i])),
                 (*owner.doubts, float(doubt[owners[i]])),
+                (*owner.quarrels, float(quarrels[i])),
             )
             outcome = grammar.replay(history[0])
             if isinstance(outcome, dict):

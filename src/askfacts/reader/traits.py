@@ -14,13 +14,17 @@ from askfacts.index import Mention
 from askfacts.reader.atlas import UNTYPED, Atlas
 from askfacts.reader.clues import Clues, Phrase
 from askfacts.reader.glossary import Floats
-from askfacts.text import Quantity
+from askfacts.text import Quantity, is_function_word, split
+from askfacts.text.language import word_table
+from askfacts.text.words import singular
 
 MATCHES = ("exact", "alias", "key", "inflected", "partial", "typo", "translated")
+VOICES = ("noun", "by", "of", "preposition", "past", "s")
 # fmt: off
 TRAITS = (
     "label spelt", "label meant", "sentence", "kind spelt", "kind meant", "kind sentence",
     *(f"gives {type_}" for type_ in ValueType),
+    *(f"label {voice}" for voice in VOICES), "to doer", "from doer", "label words",
     "inverse", "one each", "one source each", "few values", "same kind", "is name", "is key",
     "years", "negatives", "zeros", "has unit", "has twin", "first twin", "from mediator",
     "mediator", "nameless", "untyped", "size", "is kind",
@@ -75,7 +79,13 @@ def _step(atlas: Atlas, step: int) -> dict[str, float]:
     counts = relation.subject_count, relation.object_count
     starts, ends = reversed(counts) if inverse else counts
     low = relation.low if isinstance(relation.low, int | float) else 1
+    voice = _voice(relation.label) if after.type is ValueType.THING else "noun"
+    # "Manager" and "managed by" lead to the one who manages; "manager of" and "manages", away.
+    towards = (voice in ("noun", "by")) != inverse
     return {
+        f"label {voice}": 1,
+        "to doer" if towards else "from doer": after.type is ValueType.THING,
+        "label words": min(1.0, len(split(relation.label)) / 4),
         f"gives {after.type}": 1,
         "inverse": inverse,
         "one each": starts / max(relation.count, 1),
@@ -90,6 +100,19 @@ def _step(atlas: Atlas, step: int) -> dict[str, float]:
         "has unit": relation.unit is not None,
         "from mediator": bool(sources) and all(kind.mediator for kind in sources),
     } | (_kind(kinds[after.kinds[0]]) if after.kinds else {})
+
+
+def _voice(label: str) -> str:
+    """How an English label is put, as far as its spelling shows."""
+    words = [token.norm for token in split(label)] or [""]
+    last = words[-1]
+    if last in ("by", "of"):
+        return last
+    if len(words) > 1:
+        return "preposition" if last.isascii() and is_function_word(last) else "noun"
+    if last.endswith("ed") or last in word_table("irregular_verbs"):
+        return "past"
+    return "s" if singular(last) != last else "noun"
 
 
 def _kind(kind: Kind) -> dict[str, float]:
