@@ -1,0 +1,104 @@
+"""The shipped reader, on a collection that it was not trained on."""
+
+import random
+
+import pytest
+
+from askfacts import Memory
+
+FILES = {
+    "beekeepers.csv": """\
+keeper_id,first name,last name,village,joined,mentor_id
+1,Ines,Falk,Oakby,2009-04-02,
+2,Tomas,Reed,Oakby,2015-06-20,1
+3,Mina,Solberg,Thornwick,2018-03-11,1
+4,Paul,Adeyemi,Thornwick,2021-09-30,2
+5,Paul,Adeyemi,Elmstead,2022-01-15,3
+""",
+    "hives.csv": """\
+hive_id,name,keeper_id,breed,frames,weight_kg,price
+11,Amber Hill,1,Carniolan,10,41.5,220
+12,Long Meadow,1,Buckfast,12,55,310
+13,Heather Bank,2,Carniolan,8,32,180
+14,Mill Pond,3,Italian,10,47,260
+15,Quarry Top,3,Buckfast,14,61,340
+16,Lime Walk,3,Carniolan,9,38,195
+17,Orchard End,4,Italian,11,50,275
+""",
+}
+
+
+@pytest.fixture(scope="module")
+def apiary(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("apiary")
+    for name, text in FILES.items():
+        (folder / name).write_text(text, "utf-8")
+    with Memory() as memory:
+        memory.add(folder)
+        yield memory
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("What breed is Mill Pond?", {"Italian"}),
+        ("how much does quarry top cost", {340}),
+        ("Which hives are Buckfast?", {"Long Meadow", "Quarry Top"}),
+        ("Which village is the keeper of Heather Bank in?", {"Oakby"}),
+        ("Who is Tomas Reed's mentor?", {"Ines Falk"}),
+        ("Which Carniolan hives cost less than 200?", {"Heather Bank", "Lime Walk"}),
+        ("Which hives have more than 20 frames?", set()),
+        ("How many hives does Mina Solberg have?", {3}),
+        ("Who joined before 2016?", {"Ines Falk", "Tomas Reed"}),
+        ("What is the total weight of the Italian hives?", {97}),
+        ("Which hive is the heaviest?", {"Quarry Top"}),
+        ("Which beekeeper has the most hives?", {"Mina Solberg"}),
+        ("Which is cheaper, Amber Hill or Lime Walk?", {"Lime Walk"}),
+        ("Which hives have the same breed as Mill Pond?", {"Orchard End"}),
+        ("Is Amber Hill heavier than Long Meadow?", {False}),
+        ("Could you tell me the price of Heahter Bank, please?", {180}),
+        ("Long Meadow 的价格是多少？", {310}),
+        ("Lime Walk 有多重？", {38}),
+    ],
+)
+def test_it_answers_and_cites(apiary, question, expected):
+    answer = apiary.ask(question)
+    assert (answer.status, set(answer.values)) == ("answered", expected)
+    assert answer.evidence or not expected
+
+
+def test_several_attributes_make_a_table(apiary):
+    answer = apiary.ask("What are the breed and price of Amber Hill?")
+    assert answer.rows == [["Carniolan", 220]]
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [
+        ("What is Ines Falk's phone number?", "phone"),
+        ("What is the price of Willow Green?", "Willow Green"),
+        ("Which Carniolan hives were insured?", "insured"),
+        ("What is the capital of Peru?", "Peru"),
+        ("Ines Falk 的工资是多少？", "工资"),
+    ],
+)
+def test_it_declines_and_names_what_it_could_not_place(apiary, question, word):
+    answer = apiary.ask(question)
+    assert (answer.status, answer.answers) == ("unknown", [])
+    assert word in answer.reason
+
+
+def test_namesakes_are_offered_as_a_choice(apiary):
+    answer = apiary.ask("What is Paul Adeyemi's village?")
+    assert answer.status == "ambiguous"
+    offered = {choice.answers[0].value for choice in answer.alternatives}
+    assert offered == {"Thornwick", "Elmstead"}
+
+
+def test_any_heap_of_words_gets_an_answer_or_a_reason(apiary):
+    words = " ".join(FILES.values()).replace(",", " ").split()
+    words += ["most", "not", "or", "than", "average", "per", "how many", "的", "最", "?", '"', "\0"]
+    draw = random.Random(0)
+    for _ in range(150):
+        answer = apiary.ask(" ".join(draw.choices(words, k=draw.randint(1, 12))), min_confidence=0)
+        assert answer.reason if answer.status == "unknown" else 0 <= answer.confidence <= 1
