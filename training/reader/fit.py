@@ -56,7 +56,7 @@ def _tokens(lesson: Lesson) -> int:
 
 
 def _blank_some(arrays: Inputs) -> None:
-    """Hide some words and labels, so that the network relies on how they match, not which they are."""
+    """Hide some words and labels, so that the network relies on how they match."""
     worded = arrays.words != BLANK_WORD
     arrays.words[(np.random.random(worded.shape) < WORD_DROPOUT) & worded] = UNKNOWN_WORD
     hidden = (np.random.random(worded.shape) < TOKEN_DROPOUT) & worded

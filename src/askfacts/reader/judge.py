@@ -24,7 +24,7 @@ from askfacts.reader.features import (
 from askfacts.reader.glossary import Floats
 from askfacts.reader.network import Array, Backend
 from askfacts.reader.proposer import Proposals
-from askfacts.reader.refining import narrowed, with_names
+from askfacts.reader.refining import refined
 from askfacts.reader.search import Proposal
 from askfacts.store.interface import FactReader
 from askfacts.text import is_function_word
@@ -60,7 +60,7 @@ def run_all(proposals: Proposals, executor: Executor) -> list[Candidate]:
         if proposal.score < proposals.plans[0].score - WORTH_RUNNING:
             break
         try:
-            plan = with_names(narrowed(proposal, proposals, executor), executor)
+            plan = refined(proposal, proposals, executor)
             result = executor.run(plan)
         except Undecided:
             if not found:

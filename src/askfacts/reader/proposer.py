@@ -11,6 +11,7 @@ from askfacts.reader.grammar import Grammar
 from askfacts.reader.model import Model, stack
 from askfacts.reader.pruning import with_glosses, without_units
 from askfacts.reader.search import Proposal, search
+from askfacts.reader.vetoes import with_vetoes
 from askfacts.store.interface import FactReader
 from askfacts.text import quantities, split
 
@@ -36,7 +37,7 @@ class Proposer:
     def clues(self, question: str) -> Clues:
         tokens = split(question)
         numbers = quantities(tokens)[:MOST_QUANTITIES]
-        mentions = without_units(find_mentions(self.store, tokens, self.encoder), numbers)
+        mentions = without_units(find_mentions(self.store, tokens, self.encoder), numbers, tokens)
         mentions = with_glosses(mentions, tokens, self.store)
         return Clues(self.atlas, question, tokens, mentions, numbers)
 
@@ -45,4 +46,5 @@ class Proposer:
         features = self.describer.describe(clues, glossary.match(clues.question, clues.tokens))
         inputs = stack([features], glossary.vectors, model.vocabulary)
         grammar = Grammar(clues, features.relevance(clues))
-        return Proposals(clues, features, *search(grammar, model.networks, inputs))
+        plans, missing = search(grammar, model.networks, inputs)
+        return Proposals(clues, features, with_vetoes(plans, clues, features), missing)

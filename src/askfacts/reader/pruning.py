@@ -11,10 +11,12 @@ from askfacts.text import Quantity, Token
 MOST_OWNERS = 200
 
 
-def without_units(mentions: Sequence[Mention], quantities: Sequence[Quantity]) -> list[Mention]:
+def without_units(
+    mentions: Sequence[Mention], quantities: Sequence[Quantity], tokens: Sequence[Token]
+) -> list[Mention]:
     """The K of "3000 K" names nothing."""
-    measures = [range(q.start + 1, q.end) for q in quantities if q.unit]
-    return [m for m in mentions if not any(m.start in r and m.end - 1 in r for r in measures)]
+    units = {(q.end, q.end + 1, q.unit) for q in quantities}
+    return [m for m in mentions if (m.start, m.end, tokens[m.start].text) not in units]
 
 
 def with_glosses(

@@ -114,5 +114,8 @@ class Reader:
         if not candidates:
             return []
         xp, evidence = NumPyBackend(), signs(proposals, candidates, self._model.vocabulary)
-        confidences = xp.softmax(np.append(weigh(self._model.judge, xp, evidence), 0.0))[:-1]
+        # Such mistakes are too rare in training for the judge to learn what they cost.
+        penalties = np.array([candidate.proposal.penalty for candidate in candidates])
+        odds = weigh(self._model.judge, xp, evidence) - penalties / 2
+        confidences = xp.softmax(np.append(odds, 0.0))[:-1]
         return sorted(zip(candidates, confidences.tolist(), strict=True), key=lambda pair: -pair[1])

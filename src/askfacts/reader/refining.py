@@ -1,14 +1,21 @@
 """Finishing touches to a plan that need no learning."""
 
 from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from askfacts.facts import ValueType
 from askfacts.plans import Executor, Plan
 from askfacts.plans.algebra import Attribute, Follow, Group, OfKind, Tabulate, Top, Total, Where
+from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.features import IN_SPAN, KIND_SPELT, SPELT
 from askfacts.reader.proposer import Proposals
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS
+
+Flags: TypeAlias = NDArray[np.bool_]
 
 _SPELT = 0.9
 MOST_CHECKED = 2000  # members whose kinds are looked up
@@ -30,21 +37,50 @@ def with_names(plan: Plan, executor: Executor) -> Plan:
     return replace(plan, measures=(Attribute(), *plan.measures))
 
 
-def narrowed(proposal: Proposal, proposals: Proposals, executor: Executor) -> Plan:
+def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Plan:
+    items = [action.item for action in proposal.actions if action.item]
+    pairs = proposals.features.pairs
+    taken = pairs[items][:, :, [IN_SPAN, SPELT]].max(axis=(0, 2), initial=0) > _SPELT
+    taken |= pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
+    plan = _completed(proposal.plan, proposals, ~taken, executor)
+    return with_names(_narrowed(plan, proposals, ~taken, executor), executor)
+
+
+def _spelt(proposals: Proposals, items: slice, column: int, trait: str, free: Flags) -> Flags:
+    """Which of the items have their whole label spelt, in part by the free tokens."""
+    features = proposals.features
+    is_whole = features.traits[items, TRAITS.index(trait)] > _SPELT
+    found: Flags = (features.pairs[items][:, free, column] > _SPELT).any(axis=1) & is_whole
+    return found
+
+
+def _completed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor) -> Plan:
+    """Rows with neither name nor key are no answer, if the question names one of their columns."""
+    if not isinstance(plan, Where | Top | Follow):
+        return plan
+    result, atlas = executor.run(plan), proposals.clues.atlas
+    if result.type is not ValueType.THING or not result.members:
+        return plan
+    (first,) = executor.store.things([int(result.members[0])]).values()
+    kind = atlas.schema.kinds[first.kinds[0]]
+    if kind.names or kind.keys or kind.key == UNTYPED:
+        return plan
+    named = _spelt(proposals, slice(1, proposals.clues.first_kind), SPELT, "label spelt", free)
+    steps = [step for step in atlas.of_kinds((kind.key,)).steps if named[step]]
+    return Follow(plan, atlas.steps[steps[0]]) if len(steps) == 1 else plan
+
+
+def _narrowed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor) -> Plan:
     """Where a step leads to several kinds and the question names one, only that one is meant."""
-    plan, clues, features = proposal.plan, proposals.clues, proposals.features
+    clues = proposals.clues
     found = plan.source if isinstance(plan, Total) and plan.measure == Attribute() else plan
     if not isinstance(found, Follow):
         return plan
     result = executor.run(found)
     if result.type is not ValueType.THING or not 1 < len(result.members) <= MOST_CHECKED:
         return plan
-    items = [action.item for action in proposal.actions if action.item]
-    taken = features.pairs[items][:, :, [IN_SPAN, SPELT]].max(axis=(0, 2)) > _SPELT
-    taken |= features.pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
     kinds = slice(clues.first_kind, clues.first_mention)
-    named = (features.pairs[kinds][:, ~taken, KIND_SPELT] > _SPELT).any(axis=1)
-    named &= features.traits[kinds, TRAITS.index("kind spelt")] > _SPELT
+    named = _spelt(proposals, kinds, KIND_SPELT, "kind spelt", free)
     fewer = [
         narrower
         for key, is_named in zip(clues.atlas.kinds, named, strict=True)

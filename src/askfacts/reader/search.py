@@ -29,10 +29,11 @@ class Proposal:
     doubts: tuple[float, ...]  # at each choice, the log-probability that something was missing
     quarrels: tuple[float, ...]  # how far apart the networks put each action's probability
     unexplained: Floats  # (tokens,) how far the network held each open before the last choice
+    penalty: float = 0.0  # taken off its score by rules
 
     @property
     def score(self) -> float:
-        return sum(self.chances)
+        return sum(self.chances) - self.penalty
 
 
 class _Partial(NamedTuple):

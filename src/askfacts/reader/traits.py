@@ -79,7 +79,7 @@ def _step(atlas: Atlas, step: int) -> dict[str, float]:
     counts = relation.subject_count, relation.object_count
     starts, ends = reversed(counts) if inverse else counts
     low = relation.low if isinstance(relation.low, int | float) else 1
-    voice = _voice(relation.label) if after.type is ValueType.THING else "noun"
+    voice = voice_of(relation.label) if after.type is ValueType.THING else "noun"
     # "Manager" and "managed by" lead to the one who manages; "manager of" and "manages", away.
     towards = (voice in ("noun", "by")) != inverse
     return {
@@ -102,7 +102,7 @@ def _step(atlas: Atlas, step: int) -> dict[str, float]:
     } | (_kind(kinds[after.kinds[0]]) if after.kinds else {})
 
 
-def _voice(label: str) -> str:
+def voice_of(label: str) -> str:
     """How an English label is put, as far as its spelling shows."""
     words = [token.norm for token in split(label)] or [""]
     last = words[-1]

@@ -1,0 +1,71 @@
+"""Three mistakes that a rule sees more surely than the network. Each lowers a plan's score."""
+
+from dataclasses import replace
+
+from askfacts.reader.actions import Op
+from askfacts.reader.clues import Clues
+from askfacts.reader.features import IN_SPAN, NAMES_OTHER, SPELT, Features
+from askfacts.reader.search import Proposal
+from askfacts.reader.traits import TRAITS, voice_of
+from askfacts.text import split, stem
+from askfacts.text.language import word_set
+
+PENALTY = 2.5  # in log-probability
+
+
+def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list[Proposal]:
+    def judged(proposal: Proposal) -> Proposal:
+        rules = _skips_a_name, _takes_a_near_miss, _runs_backwards
+        return replace(proposal, penalty=PENALTY * sum(r(proposal, clues, features) for r in rules))
+
+    return sorted(map(judged, plans), key=lambda proposal: -proposal.score)
+
+
+def _skips_a_name(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """A whole name that is plainly typed as one is left out, which answers an easier question."""
+    chosen = features.pairs[[action.item for action in proposal.actions]]
+    used, spelt = (chosen[:, :, column].max(axis=0) > 0.9 for column in (IN_SPAN, SPELT))
+    for mention in clues.mentions:
+        span, first = slice(mention.start, mention.end), clues.tokens[mention.start]
+        is_long = mention.end - mention.start > 1 + (first.kind == "han")
+        is_capital = mention.start > 0 and mention.same_case and first.text[0].isupper()
+        is_sure = mention.match in ("exact", "alias") and mention.score >= 0.8
+        if is_sure and (is_long or is_capital) and not (used[span].any() or spelt[span].all()):
+            return True
+    return False
+
+
+def _takes_a_near_miss(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """ "Wheel size" is asked for and "wheel count" is read: both are known, and they differ."""
+    steps = [action.item for action in proposal.actions if 0 < action.item < clues.first_kind]
+    partly = features.traits[steps, TRAITS.index("label spelt")] < 0.7
+    pairs = features.pairs[steps]
+    clashes = (pairs[:, :, SPELT] > 0.9) & (pairs[:, :, NAMES_OTHER] > 0.95)
+    settled = (pairs[~partly, :, SPELT] > 0.9).any(axis=0) | (pairs[:, :, NAMES_OTHER] < 0.9).any(0)
+    return bool((clashes[partly] & ~settled).any())
+
+
+def _runs_backwards(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """The label is an English verb, and the question's word order puts its doer the other way."""
+    start, *rest = proposal.actions
+    first = next((a for a in rest[:2] if a.op in (Op.FOLLOW, Op.STEP)), None)
+    if start.op is not Op.THING or first is None or clues.atlas.reverse[first.item - 1] < 0:
+        return False
+    label = clues.atlas.relation(first.item - 1).label
+    voice, words = voice_of(label), [token.norm for token in clues.tokens]
+    verb = stem(split(label)[0].norm) if label else ""
+    places = [i for i, word in enumerate(words) if stem(word) == verb]
+    if voice not in ("s", "past", "by") or len(places) != 1:
+        return False
+    at, name = places[0], clues.span(start.item)
+    is_subject = name.stop == at
+    is_object = name.start == at + 1 or (name.start == at + 2 and words[at + 1] == "by")
+    is_noun = words[at].endswith(("er", "or", "ers", "ors")) or words[0] not in word_set("openers")
+    if is_noun or not (is_subject or is_object):
+        return False
+    before = words[name.start - 1] if is_subject and name.start else ""
+    passive = "by" in words[at + 1 : at + 2] or before in word_set("passive_helpers")
+    if is_subject and not passive and before not in word_set("active_helpers"):
+        return False
+    from_doer = (voice == "by") == clues.atlas.steps[first.item - 1].inverse
+    return from_doer != (is_subject != passive)
