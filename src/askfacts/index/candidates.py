@@ -26,6 +26,7 @@ class Found:
     coded: list[tuple[Candidate, str]]  # each holds only in a column of that closed class
     sure: set[Span]  # the spans that are a whole name
     named: set[int]  # the words of the question in those spans
+    labels: list[str]  # of the kinds and relations
     in_schema: set[int]  # those that a kind or relation has in its label
     everyday: set[int]  # those that are common words, typed with no capital
     proper: set[int]  # those typed with a capital, or commonly written with one
@@ -57,6 +58,7 @@ def find_candidates(store: FactReader, question: Question, encoder: Encoder | No
         coded,
         sure,
         {at for span in sure for at in range(*span)},
+        vocabulary_of(store).labels,
         vocabulary_of(store).words_among(question.norms),
         *_word_classes(question, encoder),
     )

@@ -87,13 +87,13 @@ def _is_outdone(candidate: Candidate, found: Found) -> bool:
         return False
     if candidate.match == "typo" and candidate.span in found.sure:
         return True
-    # "Holt novels" are the novels of Holt, even if one is called "Holt's Last Novel".
-    own = set(range(*candidate.span)) - found.in_schema
-    is_padded = len(own) < candidate.span.last - candidate.span.first
-    return any(
-        span.holds(candidate.span) or (is_padded and own == set(range(*span)))
-        for span in found.sure
-    )
+    return _is_padded(candidate.span, found) or any(s.holds(candidate.span) for s in found.sure)
+
+
+def _is_padded(span: Span, found: Found) -> bool:
+    """Whether it is another name and a label: "Holt novels", though one is "Holt (novel)"."""
+    own = set(range(*span)) - found.in_schema
+    return len(own) < span.last - span.first and any(own == set(range(*s)) for s in found.sure)
 
 
 def _restates_schema(candidate: Candidate, things: Mapping[ThingId, Thing], schema: Schema) -> bool:
@@ -188,7 +188,7 @@ def _mention(
         fitting = {normalise(each.name.text) for each in members}
         score /= 1 + 0.15 * math.log2(len(fitting))
         content = {at for at in range(*slot.span) if not question.words[at].function}
-        if slot.relation is not None and len(best.name.text.split()) > _LONGEST_NAME:
+        if slot.relation is not None and _is_sentence(best.name.text):
             score *= 0.4  # a few words of a sentence do not name it
         if content <= found.in_schema:
             score *= 0.5  # "city" is more likely the column than Kansas City
@@ -196,6 +196,10 @@ def _mention(
             score *= 0.75
         if overshadowed:
             score *= 0.8
+    elif best.match != "exact" and _is_padded(slot.span, found):
+        score *= 0.5
+    elif best.name.text in found.labels and question.typed(slot.span) == best.name.text:
+        score *= 0.4  # a vocabulary's own "date" is less likely meant than the column
     things = sorted({each.name.thing for each in members if each.name.thing is not None})
     values = () if things else tuple(dict.fromkeys(each.name.text for each in members))
     start, end = question.token_span(slot.span)
@@ -215,6 +219,10 @@ def _mention(
         round(score, 3),
         same_case,
     )
+
+
+def _is_sentence(text: str) -> bool:
+    return len(text.split()) > _LONGEST_NAME / (1 + text.endswith("."))
 
 
 def _trust_in_edges(question: Question, found: Found, candidate: Candidate) -> float:

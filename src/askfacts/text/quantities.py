@@ -95,9 +95,14 @@ def _numbers(line: _Line) -> Iterator[Quantity]:
         if lead["sign"] and _is_dash(line, offset):
             continue
         for end, value, ordinal in numerals_at(line.text, lead.end()):
-            if end in line.ends:
+            if end in line.ends and not _is_kelvin(line, end):
                 read_to = max(read_to, end)
                 yield from _readings(line, lead, end, value, ordinal)
+
+
+def _is_kelvin(line: _Line, end: int) -> bool:
+    """A capital K that stands apart is a unit, and no thousand."""
+    return line.tokens[line.ends[end] - 1].text == "K" and line.text[end - 2] == " "
 
 
 def _is_dash(line: _Line, offset: int) -> bool:
