@@ -124,8 +124,13 @@ def test_a_declined_turn_does_not_spoil_the_next(memory, aside):
 
 
 def test_what_builds_on_a_declined_turn_is_not_answered_from_an_older_one(memory):
-    assert last(memory, SUPPLIED, "Which products won a prize?").status == "unknown"
-    assert last(memory, SUPPLIED, "Which products won a prize?", "how many?").status == "unknown"
+    assert (
+        last(memory, SUPPLIED, "Which products have a wingspan over 3 metres?").status == "unknown"
+    )
+    assert (
+        last(memory, SUPPLIED, "Which products have a wingspan over 3 metres?", "how many?").status
+        == "unknown"
+    )
 
 
 def test_an_unknown_name_is_not_swapped_in(memory):

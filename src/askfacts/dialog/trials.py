@@ -30,6 +30,11 @@ class Trial:
     wording: int = 0  # how many rewrites were tried before this one
     reason: str | None = None  # why the reader gave no plan, or would not have answered
 
+    @property
+    def per_plan(self) -> float:
+        """A wording that can be read in two ways is worth less than one that cannot."""
+        return self.confidence / max(len(self.plans), 1)
+
 
 class Trier:
     def __init__(
@@ -71,8 +76,8 @@ class Trier:
         best = Trial(intent, (), (), 0.0, None)
         for wording, rewrite in zip(range(_MOST_WORDINGS), self._rewrites(intent), strict=False):
             trial = self._reading(intent, rewrite, wording)
-            best = trial if trial.confidence > best.confidence or not wording else best
-            if best.confidence >= _GOOD_ENOUGH:
+            best = trial if trial.per_plan > best.per_plan or not wording else best
+            if best.per_plan >= _GOOD_ENOUGH:
                 break
         return best
 
