@@ -177,8 +177,13 @@ class Conditions(Paths):
 
 
 def everything(scope: Scope) -> SetPlan:
-    kinds: list[SetPlan] = [All(kind) for kind in scope.kinds]
-    return reduce(lambda left, right: Combine("or", left, right), kinds)
+    return _union(scope.kinds)
+
+
+def _union(kinds: tuple[str, ...]) -> SetPlan:
+    """Balanced, as a large graph's relation may belong to thousands of kinds."""
+    half = len(kinds) // 2
+    return Combine("or", _union(kinds[:half]), _union(kinds[half:])) if half else All(kinds[0])
 
 
 def equal_to(mention: Mention, path: Path) -> Condition:
