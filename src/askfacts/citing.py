@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import fields, is_dataclass
+from collections.abc import Collection, Sequence
 from itertools import compress
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -13,6 +12,7 @@ from askfacts.answer import Alternative, Answer, Citation, Item, Profile, spelle
 from askfacts.facts import Fact, ThingId, ValueType
 from askfacts.index import find_mentions
 from askfacts.plans import Things, describe, plain
+from askfacts.plans.trees import parts_of_type
 from askfacts.store import SqliteStore
 from askfacts.text import split
 
@@ -24,7 +24,8 @@ def answer_of(verdict: Verdict, store: SqliteStore, evidence: int) -> Answer:
     if verdict.status == "unknown":
         return Answer("unknown", reason=verdict.reason)
     if verdict.status == "ambiguous":
-        named = {thing for reading in verdict.readings for thing in _named(reading.plan)}
+        plans = tuple(reading.plan for reading in verdict.readings)
+        named = {thing for part in parts_of_type(plans, Things) for thing in part.ids}
         names = _told_apart(named, store)
         choices = [_worded(reading, store, names) for reading in verdict.readings]
         return Answer("ambiguous", reason=verdict.reason, alternatives=choices)
@@ -120,17 +121,6 @@ def _worded(reading: Reading, store: SqliteStore, names: dict[ThingId, str]) -> 
     rows = None if result.rows is None else [list(row) for row in plain(result, store)]
     wording = describe(reading.plan, store, names)
     return Alternative(wording, round(reading.confidence, 4), items, result.columns, rows)
-
-
-def _named(part: object) -> Iterator[ThingId]:
-    if isinstance(part, Things):
-        yield from part.ids
-    elif is_dataclass(part):
-        for each in fields(part):
-            yield from _named(getattr(part, each.name))
-    elif isinstance(part, tuple):
-        for item in part:
-            yield from _named(item)
 
 
 def _told_apart(ids: Collection[ThingId], store: SqliteStore) -> dict[ThingId, str]:

@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from askfacts.facts import Step
 from askfacts.formats.content import Content
 from askfacts.ingest import add, parse_mapping
 from askfacts.plans.algebra import Plan
+from askfacts.plans.trees import parts
 from askfacts.store import SqliteStore
 from askfacts.store.interface import FactReader
 
@@ -41,17 +42,6 @@ def ingested(sources: Mapping[str, list[Content]], path: Path | None = None) -> 
 def records(path: Path) -> Iterator[dict[str, Any]]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         yield from map(json.loads, lines)
-
-
-def parts(node: object) -> Iterator[object]:
-    """A plan and everything inside it, down to its steps and constants."""
-    yield node
-    if is_dataclass(node):
-        for field in fields(node):
-            yield from parts(getattr(node, field.name))
-    elif type(node) is tuple:
-        for item in node:
-            yield from parts(item)
 
 
 def relations_in(plan: Plan) -> set[str]:

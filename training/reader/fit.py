@@ -172,7 +172,7 @@ def fit(
         drawn = [lessons[o][i] for o, size in sizes.items() for i in islice(rounds[o], size)]
         for batch in batches(list(map(rivals.thin, drawn)), random):
             step += 1
-            rate = RATE * min(step / 100, 1, max(0.01, (1 - step / steps) / 0.7))
+            rate = RATE * min(step / min(100, steps / 10), 1, max(0.01, (1 - step / steps) / 0.7))
             each, _, chances = losses(network, batch, vectors, vocabulary)
             rivals.note(batch, chances.numpy())
             loss = each.sum() / BATCH

@@ -1,16 +1,13 @@
 """Notice when a name fits several things and the answer depends on which is meant."""
 
-from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar, cast
-
 from askfacts.facts import ThingId
 from askfacts.plans import Executor, Follow, Plan, Things, Where
+from askfacts.plans.trees import parts_of_type, swapped
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.search import Proposal
 
-T = TypeVar("T")
 MOST_CHOICES = 12
 # These ask about all the things of a name together: "how many are called…", "the oldest…".
 _COLLECTIVE = {Op.HOW_MANY, Op.HOW_VARIED, Op.RANK, Op.GROUP, Op.LIST}
@@ -27,12 +24,14 @@ def readings_by_namesake(clues: Clues, proposal: Proposal, executor: Executor) -
             continue
         if action.op is Op.THING and _is_collective(proposal):
             continue
-        holder = next((t for t in _parts(plan, Things) if mention.things[0] in t.ids), None)
+        holder = next((t for t in parts_of_type(plan, Things) if mention.things[0] in t.ids), None)
         if holder is None:
             continue
         others = tuple(thing for thing in holder.ids if thing not in mention.things)
         meant = _could_be_meant(plan, holder, mention.things, mention.kind == UNTYPED, executor)
-        plans = [_swap(plan, holder, Things((thing, *others))) for thing in meant[:MOST_CHOICES]]
+        plans = [
+            swapped(plan, {holder: Things((thing, *others))}) for thing in meant[:MOST_CHOICES]
+        ]
         if len(plans) > 1:
             return plans
         plan = plans[0]
@@ -53,31 +52,13 @@ def _could_be_meant(
     Things with no type are told apart by their relations, so there the first step counts too.
     """
     told: Plan = holder
-    parts: list[Where | Follow] = [*_parts(plan, Where), *_parts(plan, Follow)]
+    parts: list[Where | Follow] = [*parts_of_type(plan, Where), *parts_of_type(plan, Follow)]
     while after := next((part for part in parts if part.source == told), None):
         if isinstance(after, Follow):
             told = after if untyped else told
             break
         told = after
-    passing = [t for t in things[:200] if executor.run(_swap(told, holder, Things((t,)))).members]
+    passing = [
+        t for t in things[:200] if executor.run(swapped(told, {holder: Things((t,))})).members
+    ]
     return passing or list(things)
-
-
-def _parts(node: object, wanted: type[T]) -> list[T]:
-    found = [node] if isinstance(node, wanted) else []
-    if is_dataclass(node):
-        found += [part for f in fields(node) for part in _parts(getattr(node, f.name), wanted)]
-    elif type(node) is tuple:
-        found += [part for item in node for part in _parts(item, wanted)]
-    return found
-
-
-def _swap(node: T, old: Things, new: Things) -> T:
-    if node == old:
-        return cast(T, new)
-    if is_dataclass(node):
-        changed = {f.name: _swap(getattr(node, f.name), old, new) for f in fields(node)}
-        return cast(T, replace(cast(Any, node), **changed))
-    if type(node) is tuple:
-        return cast(T, tuple(_swap(item, old, new) for item in cast(Any, node)))
-    return node

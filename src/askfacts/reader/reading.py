@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from askfacts.facts import Undecided
 from askfacts.plans import Executor, Plan, Result
@@ -46,6 +47,7 @@ class Reader:
     def __init__(self, store: FactReader, encoder: Encoder, model: Model | None = None) -> None:
         self._store, self.meanings, self._model = store, Meanings(encoder), model or load_model()
         self._proposer: Proposer | None = None
+        self._threads = ThreadpoolController()
 
     def read(self, question: str, min_confidence: float | None = None) -> Verdict:
         """With a `min_confidence` of 0, the best reading is the answer whenever there is one."""
@@ -59,7 +61,9 @@ class Reader:
     def read_clues(self, clues: Clues, min_confidence: float | None = None) -> Verdict:
         """As `read`, for a caller that has looked at the clues first or knows better ones."""
         executor = Executor(self._store)
-        proposals = self._current_proposer().propose(clues, self._model)
+        # The matrices are too small to gain from threads, which only spin on a busy machine.
+        with self._threads.limit(limits=1, user_api="blas"):
+            proposals = self._current_proposer().propose(clues, self._model)
         least = MIN_CONFIDENCE if min_confidence is None else min_confidence
         try:
             return self._decide(proposals, executor, least)
