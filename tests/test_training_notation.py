@@ -106,15 +106,6 @@ def test_wordings_share_a_group_and_unknown_has_no_plan(folder):
     assert [(e.group, len(e.plans)) for e in examples] == [(0, 1), (0, 1), (1, 1), (2, 1), (3, 0)]
 
 
-def test_removing_relations_leaves_the_questions_that_needed_them(folder):
-    gone = [key for key in written.removable(written.load("clinic", folder)) if "hired" not in key]
-    reduced = written.without("clinic", gone, folder)
-    assert [(e.group, e.plans) for e in reduced.examples] == [(1, []), (2, [])]
-    headers = {relation.header for relation in reduced.store.schema().relations.values()}
-    assert "hired" in headers
-    assert headers.isdisjoint({"fee", "sired by"})
-
-
 def test_check_names_the_line_of_each_failure_and_empty_result(tmp_path):
     path = tmp_path / "clinic.txt"
     path.write_text(CLINIC + "= vets.pay\nPay?\n= visits.where(fee > 99)\nDear visits\n", "utf-8")

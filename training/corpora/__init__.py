@@ -7,7 +7,6 @@ from askfacts.facts import InputError
 from training.corpora import relations, spider, written
 from training.corpora.cache import cached
 from training.corpora.collection import Collection, Example, relations_in
-from training.corpora.written import removable, without
 
 __all__ = [
     "ORIGINS",
@@ -16,8 +15,6 @@ __all__ = [
     "load",
     "names",
     "relations_in",
-    "removable",
-    "without",
 ]
 
 ORIGINS = ("written", "spider", "relations")

@@ -1,16 +1,15 @@
 """The model-written collections of training/written/."""
 
-from collections.abc import Collection as Items
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from askfacts.facts import AskFactsError, InputError, Schema
+from askfacts.facts import AskFactsError, InputError
 from askfacts.formats.content import Cell, Content, Graph, Link, Table, Triple
 from askfacts.plans import Executor
 from askfacts.plans.algebra import Plan
 from askfacts.store.interface import FactReader
 from training.catalogue import Catalogue, PlanError, slug
-from training.corpora.collection import Collection, Example, ingested, relations_in
+from training.corpora.collection import Collection, Example, ingested
 from training.notation import parse
 
 FOLDER = Path(__file__).resolve().parents[1] / "written"
@@ -142,43 +141,3 @@ def load(name: str, folder: Path = FOLDER) -> Collection:
             continue
         examples += [Example(question, plans, group) for question in entry.questions]
     return Collection(name, "written", catalogue.store, examples)
-
-
-def removable(collection: Collection) -> list[str]:
-    """The relations that questions need and whose loss renames nothing and leaves no copy."""
-    schema = collection.store.schema()
-    needed = {r for e in collection.examples for plan in e.plans for r in relations_in(plan)}
-    identifying = {r for kind in schema.kinds.values() for r in (*kind.names, *kind.keys)}
-    labels = [relation.label for relation in schema.relations.values()]
-    return sorted(r for r in needed - identifying if labels.count(schema.relations[r].label) == 1)
-
-
-def without(name: str, relations: Items[str], folder: Path = FOLDER) -> Collection:
-    """The collection less some relations, with only the questions that needed one of them."""
-    whole = load(name, folder)
-    written = read(folder / f"{name}.txt")
-    schema = whole.store.schema()
-    gone = {schema.relations[key].header for key in relations}
-    written.triples = [triple for triple in written.triples if triple.relation not in gone]
-    written.tables = [_trimmed(table, schema, relations) for table in written.tables]
-    examples = [
-        Example(example.question, [], example.group)
-        for example in whole.examples
-        if example.plans and not relations_in(example.plans[0]).isdisjoint(relations)
-    ]
-    return Collection(name, "written", written.store(), examples)
-
-
-def _trimmed(table: Table, schema: Schema, relations: Items[str]) -> Table:
-    gone = {
-        relation.header
-        for relation in map(schema.relations.__getitem__, relations)
-        if slug(relation.key) == slug(f"{table.name}.{relation.header}")
-    }
-    kept = [i for i, header in enumerate(table.headers) if header not in gone]
-    return replace(
-        table,
-        headers=[table.headers[i] for i in kept],
-        columns=[table.columns[i] for i in kept],
-        links=[link for link in table.links if gone.isdisjoint(link.columns)],
-    )
