@@ -8,10 +8,11 @@ import pytest
 from askfacts import formats
 from askfacts.facts import InputError
 from askfacts.plans import Executor, algebra, plain
+from askfacts.plans.trees import parts
 from training import corpora
 from training.catalogue import Catalogue, PlanError
 from training.corpora import spider
-from training.corpora.collection import ingested, parts
+from training.corpora.collection import ingested
 from training.corpora.gold import agrees
 
 SHOP = """

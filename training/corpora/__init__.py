@@ -6,7 +6,7 @@ from pathlib import Path
 from askfacts.facts import InputError
 from training.corpora import relations, spider, written
 from training.corpora.cache import cached
-from training.corpora.collection import Collection, Example, relations_in
+from training.corpora.collection import Collection, Example
 
 __all__ = [
     "ORIGINS",
@@ -14,7 +14,6 @@ __all__ = [
     "Example",
     "load",
     "names",
-    "relations_in",
 ]
 
 ORIGINS = ("written", "spider", "relations")

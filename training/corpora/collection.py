@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from askfacts.facts import Step
 from askfacts.formats.content import Content
 from askfacts.ingest import add, parse_mapping
 from askfacts.plans.algebra import Plan
-from askfacts.plans.trees import parts
 from askfacts.store import SqliteStore
 from askfacts.store.interface import FactReader
 
@@ -42,7 +40,3 @@ def ingested(sources: Mapping[str, list[Content]], path: Path | None = None) -> 
 def records(path: Path) -> Iterator[dict[str, Any]]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         yield from map(json.loads, lines)
-
-
-def relations_in(plan: Plan) -> set[str]:
-    return {part.relation for part in parts(plan) if isinstance(part, Step)}
