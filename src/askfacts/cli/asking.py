@@ -22,13 +22,7 @@ _ROWS_SHOWN = 5
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="QUESTION")
-@click.option(
-    "--from",
-    "paths",
-    multiple=True,
-    metavar="PATH…",
-    help="Answer from these files or folders, with no stored memory.",
-)
+@options.from_files
 @click.option(
     "--batch",
     type=click.File("rb"),

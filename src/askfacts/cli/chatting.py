@@ -33,13 +33,7 @@ _LONGEST_NAME = 60  # characters before the cursor that may be the start of a na
 
 @click.command()
 @click.argument("more", nargs=-1, metavar="")
-@click.option(
-    "--from",
-    "paths",
-    multiple=True,
-    metavar="PATH…",
-    help="Answer from these files or folders, with no stored memory.",
-)
+@options.from_files
 @options.answering
 @options.reading_files
 @options.common

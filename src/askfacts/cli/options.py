@@ -37,6 +37,16 @@ def common(command: Command) -> Command:
     )(command)
 
 
+def from_files(command: Command) -> Command:
+    return click.option(
+        "--from",
+        "paths",
+        multiple=True,
+        metavar="PATH…",
+        help="Answer from these files or folders, with no stored memory.",
+    )(command)
+
+
 def reading_files(command: Command) -> Command:
     return _together(
         click.option("--mapping", type=PATH, help="A TOML file that corrects how data is read."),
