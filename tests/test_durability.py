@@ -246,7 +246,7 @@ def test_an_interrupted_write_changes_nothing(db, monkeypatch):
     with Memory(db) as memory:
         shown = memory.show("Black Tea")
         with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
-            patch.setattr("askfacts.memory.vanished", interrupt)  # the last step of `add`
+            patch.setattr("askfacts.memory.storing.vanished", interrupt)  # the last step of `add`
             USES["add"](memory)
         assert memory.show("Black Tea") == shown
     assert db.read_bytes() == before

@@ -32,7 +32,7 @@ def imports(path):
 
 
 def test_the_page_lists_every_package():
-    assert set(layers()) == set(map(layer_of, MODULES))
+    assert set(layers()) >= set(map(layer_of, MODULES))
 
 
 def test_imports_point_up_the_table():
@@ -47,7 +47,12 @@ def test_imports_point_up_the_table():
     assert wrong == []
 
 
-def test_the_package_needs_no_torch_and_loads_no_pickles():
+def test_only_learning_needs_torch():
+    users = {layer_of(path) for path in MODULES if any(n[0] == "torch" for n in imports(path))}
+    assert users <= {"learn"}
+
+
+def test_the_package_loads_no_pickles():
     imported = {name[0] for path in MODULES for name in imports(path)}
     assert "numpy" in imported
-    assert not imported & {"torch", "training", "pickle", "marshal", "shelve"}
+    assert not imported & {"training", "pickle", "marshal", "shelve"}

@@ -35,7 +35,7 @@ def test_the_grammar_can_build_nearly_every_plan(origin, work):
 
 def test_torch_and_numpy_compute_the_same_network(work):
     torch = pytest.importorskip("torch")
-    from training.reader.backend import TorchBackend
+    from askfacts.learn.backend import TorchBackend
 
     _, proposer = opened("written", "graph-novels", NO_DATA, work)
     model = load_model()
@@ -52,8 +52,8 @@ def test_torch_and_numpy_compute_the_same_network(work):
 
 def test_training_lowers_the_loss(work):
     torch = pytest.importorskip("torch")
+    from askfacts.learn.backend import TorchBackend
     from askfacts.reader.model import load_arrays
-    from training.reader.backend import TorchBackend
     from training.reader.fit import fit, losses
 
     prepare("written", "biz-gym-club", NO_DATA, work)

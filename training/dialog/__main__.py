@@ -26,8 +26,8 @@ from training.dialog.ablations import ABLATIONS
 from training.dialog.fit import accuracy, common_words, fit_picker, fit_predictor
 from training.dialog.lessons import Lesson, study
 from training.dialog.scripts import Script
-from training.reader.backend import save_weights
 from training.reader.vectors import KeptEncoder
+from training.reader.weights import save_weights
 
 # The first fit only has to say which intents are worth reading, to label real conversations.
 STAGES = ("compose", "draft", "label", "try", "fit", "ship")

@@ -13,8 +13,9 @@ from askfacts.dialog.conversation import predict
 from askfacts.dialog.features import stack
 from askfacts.dialog.model import Model
 from askfacts.dialog.network import Inputs, Predictor, shapes
+from askfacts.learn.backend import TorchBackend
 from training.dialog.lessons import Lesson
-from training.reader.backend import TorchBackend, starting_weights
+from training.reader.weights import starting_weights
 
 BATCH = 64
 RATE = 4e-3

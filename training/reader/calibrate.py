@@ -7,15 +7,16 @@ import numpy as np
 import torch
 
 from askfacts.facts import Undecided
+from askfacts.learn.backend import TorchBackend
 from askfacts.plans import Executor
 from askfacts.reader.judge import answer_key, run_all, signs, weigh
 from askfacts.reader.model import load_model
 from askfacts.reader.reading import MOST_TOKENS
 from askfacts.reader.search import MOST_PLANS
 from training.reader.assess import right_answers
-from training.reader.backend import TorchBackend, save_weights, starting_weights
 from training.reader.decoys import with_decoys
 from training.reader.prepare import DECOYED, opened
+from training.reader.weights import save_weights, starting_weights
 
 HIDDEN = 32
 QUESTIONS = {"written": 300, "spider": 40, "relations": 20}  # at most, from one collection

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from askfacts.learn.backend import TorchBackend
 from askfacts.reader.features import OPTION_WIDTH
 from askfacts.reader.model import BLANK_WORD, UNKNOWN_WORD, stack
 from askfacts.reader.network import Inputs, Network, View, shapes
-from training.reader.backend import TorchBackend, save_weights, starting_weights
 from training.reader.lessons import PAIR_SCALE, Lesson, thinned
+from training.reader.weights import save_weights, starting_weights
 
 BATCH = 64
 RATE = 3e-3

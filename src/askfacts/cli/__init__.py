@@ -5,7 +5,16 @@ import sys
 
 import click
 
-from askfacts.cli import asking, chatting, inspecting, storing
+from askfacts.cli import (
+    asking,
+    chatting,
+    checking,
+    inspecting,
+    learning,
+    ranking,
+    searching,
+    storing,
+)
 from askfacts.cli.screen import say
 from askfacts.facts import AskFactsError
 
@@ -22,6 +31,10 @@ from askfacts.facts import AskFactsError
         chatting.chat,
         asking.evaluate,
         asking.demo,
+        *searching.COMMANDS,
+        *learning.COMMANDS,
+        *checking.COMMANDS,
+        *ranking.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from askfacts.arrays import NumPyBackend
 from askfacts.dialog import picker, saving
 from askfacts.dialog.choosing import chosen
 from askfacts.dialog.features import Features, features, stack
@@ -21,7 +22,6 @@ from askfacts.dialog.utterance import Utterance
 from askfacts.facts import AskFactsError, ThingId
 from askfacts.plans import Executor, Things
 from askfacts.reader import Reader, Reading, Verdict
-from askfacts.reader.network import NumPyBackend
 from askfacts.reader.reading import MIN_CONFIDENCE, RIVAL
 from askfacts.reader.reasons import unrecorded
 from askfacts.store import SqliteStore

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from askfacts.arrays import NumPyBackend
 from askfacts.dialog.features import UNKNOWN_WORD
 from askfacts.dialog.network import Predictor
 from askfacts.facts import ModelError
 from askfacts.reader.glossary import Floats
 from askfacts.reader.model import load_arrays
-from askfacts.reader.network import NumPyBackend
 
 SHIPPED = Path(__file__).parent / "weights"
 

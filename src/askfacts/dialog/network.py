@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from askfacts.arrays import Array, Backend
 from askfacts.dialog.graph import EDGES
 from askfacts.dialog.intents import Hints, Move
-from askfacts.reader.network import Array, Backend
 
 D = 48
 WORD = 24

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from askfacts.arrays import Array, Backend
 from askfacts.dialog.graph import Graph
 from askfacts.dialog.intents import Move
 from askfacts.dialog.trials import Trial
 from askfacts.reader.glossary import Floats
-from askfacts.reader.network import Array, Backend
 
 PRIOR, LOG_CONFIDENCE, ODDS, ALONE, HAS_PLAN = range(5)
 SIGNS = 5 + len(Move) + 6

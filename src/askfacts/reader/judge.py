@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from askfacts.arrays import Array, Backend
 from askfacts.facts import Undecided, ValueType
 from askfacts.plans import Executor, Result, plain
 from askfacts.reader.actions import Op
@@ -22,7 +23,6 @@ from askfacts.reader.features import (
     SPELT,
 )
 from askfacts.reader.glossary import Floats
-from askfacts.reader.network import Array, Backend
 from askfacts.reader.proposer import Proposals
 from askfacts.reader.refining import refined
 from askfacts.reader.search import Proposal

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from askfacts.arrays import NumPyBackend
 from askfacts.facts import ModelError
 from askfacts.reader.features import PAIR_WIDTH, TOKEN_WIDTH, Features
 from askfacts.reader.glossary import WIDTH, Floats
-from askfacts.reader.network import Inputs, Network, NumPyBackend
+from askfacts.reader.network import Inputs, Network
 
 SHIPPED = Path(__file__).parent / "weights"
 UNKNOWN_WORD, BLANK_WORD = 0, 1

@@ -4,17 +4,16 @@ It is written once, against `Backend`, so that NumPy answers and torch trains. S
 questions (or readings of one question), N tokens, M items, K options and D the width.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from askfacts.arrays import Array, Backend
 from askfacts.reader.actions import Op
 from askfacts.reader.features import EXPLAINING, OPTION_WIDTH, PAIR_WIDTH, TOKEN_WIDTH
 from askfacts.reader.glossary import WIDTH
 from askfacts.reader.traits import TRAITS
-
-Array: TypeAlias = Any  # a NumPy array or a torch tensor
 
 D = 128
 LAYERS = 2
@@ -25,19 +24,6 @@ NEED = 24  # hidden width in judging whether a token still needs explaining
 TEXT = 48  # labels pass through so narrow a gap that they cannot be learned by heart
 REACH = 10  # tokens further apart than this are all just "far"
 PLACES = 7  # the columns of `View.places`
-
-
-class Backend(Protocol):
-    def constant(self, array: np.ndarray) -> Array: ...
-    def linear(self, x: Array, weight: Array, bias: Array) -> Array: ...
-    def take(self, table: Array, rows: Array) -> Array: ...
-    def join(self, arrays: Sequence[Array], axis: int = -1) -> Array: ...
-    def normalise(self, x: Array) -> Array: ...
-    def softmax(self, x: Array) -> Array: ...
-    def relu(self, x: Array) -> Array: ...
-    def sigmoid(self, x: Array) -> Array: ...
-    def maximum(self, x: Array, y: Array) -> Array: ...
-    def drop(self, x: Array, share: float) -> Array: ...
 
 
 class Inputs(NamedTuple):
@@ -243,37 +229,3 @@ class Network:
 def _heads(x: Array, heads: int) -> Array:
     """(B, K, D) → (B, heads, K, D / heads)"""
     return x.reshape(*x.shape[:2], heads, -1).swapaxes(1, 2)
-
-
-class NumPyBackend:
-    def constant(self, array: np.ndarray) -> Array:
-        return array
-
-    def linear(self, x: Array, weight: Array, bias: Array) -> Array:
-        return (x.reshape(-1, x.shape[-1]) @ weight.T + bias).reshape(*x.shape[:-1], -1)
-
-    def take(self, table: Array, rows: Array) -> Array:
-        return table[rows]
-
-    def join(self, arrays: Sequence[Array], axis: int = -1) -> Array:
-        return np.concatenate(arrays, axis=axis)
-
-    def normalise(self, x: Array) -> Array:
-        centred = x - x.mean(axis=-1, keepdims=True)
-        return centred / np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + 1e-5)
-
-    def softmax(self, x: Array) -> Array:
-        powers = np.exp(x - x.max(axis=-1, keepdims=True))
-        return powers / powers.sum(axis=-1, keepdims=True)
-
-    def relu(self, x: Array) -> Array:
-        return np.maximum(x, 0)
-
-    def sigmoid(self, x: Array) -> Array:
-        return 0.5 + 0.5 * np.tanh(0.5 * x)
-
-    def maximum(self, x: Array, y: Array) -> Array:
-        return np.maximum(x, y)
-
-    def drop(self, x: Array, share: float) -> Array:
-        return x

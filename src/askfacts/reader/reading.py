@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from askfacts.arrays import NumPyBackend
 from askfacts.facts import Undecided
 from askfacts.plans import Executor, Plan, Result
 from askfacts.reader.clues import Clues
@@ -13,7 +14,6 @@ from askfacts.reader.glossary import Meanings
 from askfacts.reader.judge import Candidate, answer_key, run_all, signs, weigh
 from askfacts.reader.model import Model, load_model
 from askfacts.reader.namesakes import readings_by_namesake
-from askfacts.reader.network import NumPyBackend
 from askfacts.reader.proposer import Proposals, Proposer
 from askfacts.reader.reasons import unplaced, unrecorded
 from askfacts.store.interface import FactReader

@@ -8,7 +8,7 @@ from pathlib import Path
 from askfacts.facts import StoreError
 
 APPLICATION_ID = int.from_bytes(b"askf")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUSY_SECONDS = 10
 CHECKED_ON_OPENING = 4_000_000  # bytes; a larger memory is checked only before a write
 
@@ -19,6 +19,9 @@ _GIVEN = (
         triples INTEGER NOT NULL, added TEXT NOT NULL, digest TEXT NOT NULL,
         cells BLOB NOT NULL)""",
 )
+# What was learned or taught, which no source can give back. Format 1 lacks it.
+KEPT = """CREATE TABLE kept(topic TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL,
+    PRIMARY KEY(topic, key))"""
 # `object` has no declared type, so that SQLite never turns the text "0230" into a number.
 DERIVED = {
     "things": "(thing INTEGER PRIMARY KEY, id TEXT, name TEXT, kindset INTEGER, shape INTEGER)",
@@ -39,6 +42,7 @@ INDEXES = (
     "CREATE INDEX things_by_id ON things(id)",
 )
 _LAYOUT = (*_GIVEN, *(f"CREATE TABLE {name}{body}" for name, body in DERIVED.items()), *INDEXES)
+_LAYOUTS = {1: _LAYOUT, 2: (*_LAYOUT, KEPT)}
 _STATISTICS = (  # what SQLite's own ANALYZE adds
     "CREATE TABLE sqlite_stat1(tbl,idx,stat)",
     "CREATE TABLE sqlite_stat4(tbl,idx,neq,nlt,ndlt,sample)",
@@ -165,8 +169,15 @@ def _lay_out(connection: sqlite3.Connection) -> None:
         if not _pragma(connection, "application_id"):  # another process may have come first
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            for statement in _LAYOUT:
+            for statement in _LAYOUTS[FORMAT_VERSION]:
                 connection.execute(statement)
+
+
+def upgrade(connection: sqlite3.Connection) -> None:
+    """Bring an older memory to this format, inside a write. Reading leaves it as it is."""
+    if _pragma(connection, "user_version") == 1:
+        connection.execute(KEPT)
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _check_header(connection: sqlite3.Connection, path: Path | None) -> None:
@@ -187,7 +198,8 @@ def _check(connection: sqlite3.Connection, path: Path | None) -> None:
     # A view, trigger, virtual table or computed column would run someone else's SQL.
     listed = connection.execute("SELECT CAST(sql AS TEXT) FROM sqlite_master WHERE sql NOT NULL")
     found = {" ".join(sql.split()) for (sql,) in listed}.difference(_STATISTICS)
-    if found != {" ".join(sql.split()) for sql in _LAYOUT}:
+    layout = _LAYOUTS.get(_pragma(connection, "user_version"), ())
+    if found != {" ".join(sql.split()) for sql in layout}:
         raise damaged(path, "its tables have been changed")
     if path and path.stat().st_size < size:  # SQLite fills a short last page with zeros
         raise damaged(path, "its end is missing")

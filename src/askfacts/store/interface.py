@@ -53,3 +53,9 @@ class FactReader(Protocol):
 
     def lookup(self, keys: Collection[str], limit: int) -> dict[str, list[Name]]:
         """At most `limit` names filed under each key of `askfacts.index.keys_of`."""
+
+    def kept(self, topic: str) -> dict[str, bytes]:
+        """What was learned or taught under a topic, by key. It outlasts `add` and `remove`."""
+
+    def kept_revision(self, topic: str) -> str:
+        """Changes whenever the topic does, and is empty while the topic has never been kept."""

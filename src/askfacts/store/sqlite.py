@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import secrets
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from askfacts.facts import InputError, Schema
 from askfacts.formats.content import Content, Graph, Table
 from askfacts.store.codec import pack, schema_to_json, unpack
-from askfacts.store.database import damaged, explained, verify
+from askfacts.store.database import damaged, explained, upgrade, verify
 from askfacts.store.derived import Derived
 from askfacts.store.reading import SqliteReader
 
@@ -47,6 +48,7 @@ class SqliteStore(SqliteReader):
                 with explained(self.path):
                     self._rows(f"PRAGMA cache_spill = {spill}")
             with self._transaction("BEGIN IMMEDIATE"):
+                upgrade(self._connection)
                 yield
 
     def sources(self) -> list[Source]:
@@ -104,6 +106,31 @@ class SqliteStore(SqliteReader):
     def remember_mapping(self, toml: str) -> None:
         with self.transaction():
             self._set("mapping", toml)
+
+    def kept(self, topic: str) -> dict[str, bytes]:
+        with self.snapshot():
+            if not self.kept_revision(topic):
+                return {}
+            query = "SELECT key, CAST(value AS BLOB) FROM kept WHERE topic = ? ORDER BY key"
+            return dict(self._rows(query, (topic,)))
+
+    def kept_revision(self, topic: str) -> str:
+        with self.snapshot():
+            return self._setting(f"kept {topic}") or ""
+
+    def put(self, topic: str, values: Mapping[str, bytes | None]) -> None:
+        """Keep these values under a topic, beside its others. `None` deletes one."""
+        with self.transaction():
+            for key, value in values.items():
+                self._rows("DELETE FROM kept WHERE topic = ? AND key = ?", (topic, key))
+                if value is not None:
+                    self._rows("INSERT INTO kept VALUES (?, ?, ?)", (topic, key, value))
+            self._set(f"kept {topic}", secrets.token_hex(8))
+
+    def drop(self, topic: str) -> None:
+        with self.transaction():
+            self._rows("DELETE FROM kept WHERE topic = ?", (topic,))
+            self._rows("DELETE FROM settings WHERE key = ?", (f"kept {topic}",))
 
     def stale(self) -> bool:
         """Whether the sources or the mapping have changed since the last `rebuild`."""

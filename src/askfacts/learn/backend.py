@@ -1,7 +1,6 @@
-"""The network's operations in torch, and its starting weights."""
+"""`arrays.Backend` in torch."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -58,20 +57,3 @@ class TorchBackend:
         start = int(torch.randint(len(self._noise) - x.numel(), ()))
         kept = self._noise[start : start + x.numel()].reshape(x.shape) >= share
         return x * (kept / (1 - share))
-
-
-def starting_weights(shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Tensor]:
-    weights = {}
-    for name, shape in shapes.items():
-        if name.endswith(".bias"):
-            spread = 0.0
-        elif f"{name}.bias" in shapes:
-            spread = shape[1] ** -0.5
-        else:
-            spread = 0.7 if name == "ops" else 0.1
-        weights[name] = (torch.randn(shape) * spread).requires_grad_()
-    return weights
-
-
-def save_weights(path: Path, weights: Mapping[str, Tensor]) -> None:
-    np.savez(path, **{name: w.detach().numpy().astype(np.float16) for name, w in weights.items()})

@@ -1,0 +1,55 @@
+"""The operations that networks are written in, so that NumPy answers and torch trains."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # a NumPy array or a torch tensor
+
+
+class Backend(Protocol):
+    def constant(self, array: np.ndarray) -> Array: ...
+    def linear(self, x: Array, weight: Array, bias: Array) -> Array: ...
+    def take(self, table: Array, rows: Array) -> Array: ...
+    def join(self, arrays: Sequence[Array], axis: int = -1) -> Array: ...
+    def normalise(self, x: Array) -> Array: ...
+    def softmax(self, x: Array) -> Array: ...
+    def relu(self, x: Array) -> Array: ...
+    def sigmoid(self, x: Array) -> Array: ...
+    def maximum(self, x: Array, y: Array) -> Array: ...
+    def drop(self, x: Array, share: float) -> Array: ...
+
+
+class NumPyBackend:
+    def constant(self, array: np.ndarray) -> Array:
+        return array
+
+    def linear(self, x: Array, weight: Array, bias: Array) -> Array:
+        return (x.reshape(-1, x.shape[-1]) @ weight.T + bias).reshape(*x.shape[:-1], -1)
+
+    def take(self, table: Array, rows: Array) -> Array:
+        return table[rows]
+
+    def join(self, arrays: Sequence[Array], axis: int = -1) -> Array:
+        return np.concatenate(arrays, axis=axis)
+
+    def normalise(self, x: Array) -> Array:
+        centred = x - x.mean(axis=-1, keepdims=True)
+        return centred / np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + 1e-5)
+
+    def softmax(self, x: Array) -> Array:
+        powers = np.exp(x - x.max(axis=-1, keepdims=True))
+        return powers / powers.sum(axis=-1, keepdims=True)
+
+    def relu(self, x: Array) -> Array:
+        return np.maximum(x, 0)
+
+    def sigmoid(self, x: Array) -> Array:
+        return 0.5 + 0.5 * np.tanh(0.5 * x)
+
+    def maximum(self, x: Array, y: Array) -> Array:
+        return np.maximum(x, y)
+
+    def drop(self, x: Array, share: float) -> Array:
+        return x

@@ -1,0 +1,6 @@
+"""Order results for one user."""
+
+import click
+
+COMMANDS: list[click.Command] = []
+LEARN_COMMANDS: list[click.Command] = []

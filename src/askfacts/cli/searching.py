@@ -1,0 +1,5 @@
+"""Find facts by meaning."""
+
+import click
+
+COMMANDS: list[click.Command] = []

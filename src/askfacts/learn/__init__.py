@@ -1,0 +1,1 @@
+"""Training loops. Importing one needs the `train` extra."""

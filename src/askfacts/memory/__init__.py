@@ -1,0 +1,17 @@
+"""Respond: the public `Memory`. Each module holds a few of its verbs."""
+
+from askfacts.memory.asking import Asking
+from askfacts.memory.checking import Checking
+from askfacts.memory.learning import Learning
+from askfacts.memory.ranking import Ranking
+from askfacts.memory.searching import Searching
+from askfacts.memory.storing import Storing
+
+
+class Memory(Storing, Asking, Searching, Learning, Checking, Ranking):
+    """Facts from your own tables and graphs, and answers from those facts.
+
+    `path` is one SQLite file, which the first `add` creates; with none, nothing is kept on disk.
+    `model` is a local folder with the encoder, in place of the download.
+    Threads may share a memory: they take turns.
+    """

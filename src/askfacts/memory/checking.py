@@ -1,0 +1,7 @@
+"""Check facts, and find stored ones that look wrong."""
+
+from askfacts.memory.core import Core
+
+
+class Checking(Core):
+    pass

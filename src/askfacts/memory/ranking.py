@@ -1,0 +1,7 @@
+"""Order results for one user."""
+
+from askfacts.memory.core import Core
+
+
+class Ranking(Core):
+    pass

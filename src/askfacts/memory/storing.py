@@ -1,0 +1,100 @@
+"""Add, remove and export facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from askfacts import ingest
+from askfacts.facts import InputError
+from askfacts.formats.content import Scalar
+from askfacts.ingest.export import export
+from askfacts.memory.core import AnyPath, Core
+from askfacts.sources import gather, meant_by, spread, vanished
+from askfacts.store import Source
+
+if TYPE_CHECKING:
+    pass
+
+Facts: TypeAlias = Iterable[tuple[str, str, Scalar]]
+
+
+class Storing(Core):
+    def add(
+        self,
+        *sources: Any,
+        name: str | None = None,
+        facts: Facts = (),
+        mapping: AnyPath | None = None,
+        encoding: str | None = None,
+    ) -> ingest.Summary:
+        """Store files and folders, or one data frame, list of dicts or list of triples.
+
+        Data from Python needs a `name`, which does the work of a file's. A source that was added
+        before is replaced. `facts` are single (subject, relation, object) statements, which
+        accumulate. `mapping` is a TOML file that corrects how data is read, and is remembered.
+        If anything fails, nothing changes.
+        """
+        facts = _listed(facts)
+        if not sources and not facts and mapping is None:
+            raise InputError("nothing to add; give files, folders, facts or a mapping")
+        settings = None if mapping is None else ingest.read_mapping(Path(mapping).expanduser())
+        given = spread(sources)
+        contents, strays = gather(given, name, encoding)
+        store = self._open(create=True)
+        with store.transaction():
+            summaries = []
+            if sources or settings:
+                summaries.append(ingest.add(store, contents, settings))
+            if facts:
+                summaries.append(ingest.add_facts(store, facts))
+            gone = vanished(given, [source.name for source in store.sources()])
+        summary = _together(summaries)
+        notes = [f"{file} is gone but its facts are kept; `remove` forgets them" for file in gone]
+        return replace(summary, skipped=(*strays, *summary.skipped), notes=(*summary.notes, *notes))
+
+    def remove(self, *sources: AnyPath, facts: Facts = ()) -> ingest.Summary:
+        """Forget files, folders, named data or single facts. No file is deleted."""
+        facts = _listed(facts)
+        if not sources and not facts:
+            raise InputError("nothing to remove; give sources or facts")
+        store = self._open()
+        with store.transaction():
+            summaries = [ingest.remove_facts(store, facts)] if facts else []
+            if sources:
+                known = [source.name for source in store.sources()]
+                names = dict.fromkeys(name for each in sources for name in meant_by(each, known))
+                summaries.append(ingest.remove(store, names))
+        return _together(summaries)
+
+    def sources(self) -> list[Source]:
+        return self._open().sources()
+
+    def export(self, path: AnyPath, *, format: str | None = None, force: bool = False) -> int:
+        """Write every fact as `csv`, `jsonl` or `nt`, and return how many there were.
+
+        By default the suffix gives the format. Only `force` replaces a file that exists.
+        """
+        store, target = self._open(), Path(path).expanduser()
+        if target.exists() and not force:
+            raise InputError(f"{target} exists; choose another name, or replace it with --force")
+        return export(store, target, format)
+
+
+def _listed(facts: Facts) -> list[tuple[str, str, Scalar]]:
+    listed = list(facts)
+    if not all(isinstance(fact, tuple | list) for fact in listed):  # "Ada" would be three parts
+        raise InputError('facts are a list of triples, as in facts=[("Chai", "shelf", "B4")]')
+    return listed
+
+
+def _together(summaries: list[ingest.Summary]) -> ingest.Summary:
+    """The memory as the last step left it, with what every step touched."""
+    return replace(
+        summaries[-1],
+        sources=tuple(dict.fromkeys(name for each in summaries for name in each.sources)),
+        skipped=tuple(skip for each in summaries for skip in each.skipped),
+        changed=any(each.changed for each in summaries),
+    )
