@@ -97,7 +97,7 @@ def test_a_list_of_paths_is_added_like_the_paths(memory, shop):
         (lambda m: m.add(""), "path is empty"),
         (lambda m: m.add("no such file.csv"), "no such file"),
         (lambda m: m.add(pandas.DataFrame(PETS)), "name="),
-        (lambda m: m.add("a.csv", name="pets"), "name="),
+        (lambda m: m.add("a.csv", "b.csv", name="pets"), "name="),
         (lambda m: m.add(5, name="pets"), "cannot read"),
         (lambda m: m.add(facts=("Ada", "age", "old")), "list of triples"),
         (lambda m: m.add(facts=[("Ada", "age")]), "not a fact"),

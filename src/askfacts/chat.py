@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from askfacts.answer import Answer, Focus
 from askfacts.citing import answer_of
 from askfacts.dialog import Conversation, Listener, Referent
-from askfacts.store import SqliteStore
+from askfacts.store import FactReader
 
 # Checks a question and its options, and holds the memory still while it is answered.
 Listening: TypeAlias = Callable[[str, float | None, int], AbstractContextManager[Listener]]
@@ -48,7 +48,7 @@ class Chat:
             return self._conversation.state()
 
 
-def _focus(referent: Referent | None, probability: float, store: SqliteStore) -> Focus:
+def _focus(referent: Referent | None, probability: float, store: FactReader) -> Focus:
     if referent is None:
         return Focus(None, round(probability, 4))
     things = store.things(referent.things if referent.size == 1 else [])

@@ -13,14 +13,14 @@ from askfacts.facts import Fact, ThingId, ValueType
 from askfacts.index import find_mentions
 from askfacts.plans import Things, describe, plain
 from askfacts.plans.trees import parts_of_type
-from askfacts.store import SqliteStore
+from askfacts.store import FactReader
 from askfacts.text import split
 
 if TYPE_CHECKING:
     from askfacts.reader import Reading, Verdict
 
 
-def answer_of(verdict: Verdict, store: SqliteStore, evidence: int) -> Answer:
+def answer_of(verdict: Verdict, store: FactReader, evidence: int) -> Answer:
     if verdict.status == "unknown":
         return Answer("unknown", reason=verdict.reason)
     if verdict.status == "ambiguous":
@@ -44,7 +44,7 @@ def answer_of(verdict: Verdict, store: SqliteStore, evidence: int) -> Answer:
     )
 
 
-def profiles_of(name: str, store: SqliteStore, limit: int | None) -> list[Profile]:
+def profiles_of(name: str, store: FactReader, limit: int | None) -> list[Profile]:
     """The thing with this id, and those that the whole of the text names best."""
     tokens = split(name)
     words = [at for at, token in enumerate(tokens) if token.kind != "mark"]
@@ -69,7 +69,7 @@ def profiles_of(name: str, store: SqliteStore, limit: int | None) -> list[Profil
     return profiles
 
 
-def as_stated(facts: Sequence[Fact], store: SqliteStore) -> list[Fact]:
+def as_stated(facts: Sequence[Fact], store: FactReader) -> list[Fact]:
     """Distinct facts, each entailed one replaced by a stated one that it follows from."""
     relations = store.schema().relations
 
@@ -84,7 +84,7 @@ def as_stated(facts: Sequence[Fact], store: SqliteStore) -> list[Fact]:
     return list(dict.fromkeys(map(ground, facts)))
 
 
-def cite(facts: Sequence[Fact], store: SqliteStore) -> list[Citation]:
+def cite(facts: Sequence[Fact], store: FactReader) -> list[Citation]:
     relations = store.schema().relations
     links = {fact for fact in facts if relations[fact.relation].type is ValueType.THING}
     things = store.things({fact.subject for fact in facts} | {int(f.object) for f in links})
@@ -110,7 +110,7 @@ def short_names(sources: Collection[str]) -> dict[str, str]:
     return short
 
 
-def _worded(reading: Reading, store: SqliteStore, names: dict[ThingId, str]) -> Alternative:
+def _worded(reading: Reading, store: FactReader, names: dict[ThingId, str]) -> Alternative:
     result = reading.result
     if result.type is ValueType.THING:
         ids = [int(member) for member in result.members]
@@ -123,7 +123,7 @@ def _worded(reading: Reading, store: SqliteStore, names: dict[ThingId, str]) -> 
     return Alternative(wording, round(reading.confidence, 4), items, result.columns, rows)
 
 
-def _told_apart(ids: Collection[ThingId], store: SqliteStore) -> dict[ThingId, str]:
+def _told_apart(ids: Collection[ThingId], store: FactReader) -> dict[ThingId, str]:
     """For each namesake, its name with something that the others do not share."""
     things, schema = store.things(ids), store.schema()
     groups: dict[str, list[ThingId]] = {}

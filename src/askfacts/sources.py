@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from askfacts.facts import InputError
+from askfacts.facts.progress import report
 from askfacts.formats import Content, from_object, read, walk
 from askfacts.ingest import BY_HAND, Skipped
 
@@ -24,11 +25,13 @@ def gather(
     """Each source's contents by its name, and the files in folders that were passed over."""
     paths = _paths(given)
     if len(paths) < len(given) or name is not None:
-        if paths or len(given) != 1:
-            raise InputError("name= is for one frame or list at a time; add files by themselves")
+        if len(given) != 1 or (paths and Path(paths[0]).expanduser().is_dir()):
+            raise InputError("name= is for one file, frame or list at a time; add each by itself")
         # A default name would let the second frame silently replace the first.
         if not name or not name.strip() or name == BY_HAND or PurePath(name).is_absolute():
             raise InputError('say what this data holds, as in add(frame, name="orders")')
+        if paths:
+            return {name: read(Path(paths[0]).expanduser(), encoding, name)}, []
         return {name: from_object(given[0], name)}, []
     if "" in paths:  # as from an unset shell variable; `Path` would take it for "."
         raise InputError("a path is empty; name a file or folder")
@@ -39,7 +42,11 @@ def gather(
             "askfacts reads CSV, xlsx, Parquet, JSON, SQLite, RDF and GraphML"
         )
     skipped = [Skipped(str(path.absolute()), None, None, reason) for path, reason in strays]
-    return {str(file.resolve()): read(file, encoding) for file in files}, skipped
+    contents = {}
+    for done, file in enumerate(files):
+        report("reading", done, len(files))
+        contents[str(file.resolve())] = read(file, encoding)
+    return contents, skipped
 
 
 def meant_by(given: str | os.PathLike[str], known: Collection[str]) -> list[str]:

@@ -24,7 +24,7 @@ from askfacts.plans import Executor, Things
 from askfacts.reader import Reader, Reading, Verdict
 from askfacts.reader.reading import MIN_CONFIDENCE, RIVAL
 from askfacts.reader.reasons import unrecorded
-from askfacts.store import SqliteStore
+from askfacts.store import FactReader
 from askfacts.text import text_of
 
 # An intent is tried only if it could come to this share of the best so far.
@@ -55,7 +55,7 @@ class Situation(NamedTuple):
 class Listener:
     """What the conversations over one memory share."""
 
-    def __init__(self, store: SqliteStore, reader: Reader, model: Model | None = None) -> None:
+    def __init__(self, store: FactReader, reader: Reader, model: Model | None = None) -> None:
         self.store, self.reader, self._model = store, reader, model
         self._likeness: Likeness | None = None
 
@@ -123,13 +123,13 @@ class Conversation:
         node = best.intent.node if best and verdict.status != "unknown" else None
         return Reply(verdict, spread, node.referent if node else None)
 
-    def remember(self, turn: Turn, store: SqliteStore, executor: Executor) -> None:
+    def remember(self, turn: Turn, store: FactReader, executor: Executor) -> None:
         self.history = kept([*self.history, spoken(turn, executor)])
         things = store.things(saving.things_in([said.turn for said in self.history]))
         self._identities = {number: thing.id for number, thing in things.items()}
         self._revision = store.revision()
 
-    def _catch_up(self, store: SqliteStore, executor: Executor) -> None:
+    def _catch_up(self, store: FactReader, executor: Executor) -> None:
         """After a change to the memory, find the same things again under their new numbers."""
         if self._revision == store.revision():
             return
@@ -148,7 +148,7 @@ class Conversation:
         self.history, self._revision = history, store.revision()
         self._identities = {number: name for name, number in found.items()}
 
-    def _go_back(self, utterance: Utterance, store: SqliteStore, executor: Executor) -> str:
+    def _go_back(self, utterance: Utterance, store: FactReader, executor: Executor) -> str:
         """Take "back to Chai" as a turn of its own, and give the question that follows it."""
         cue, span = utterance.opening("back"), next(iter(utterance.given), None)
         if not (cue and span and 0 <= span.start - cue.end < 3):
@@ -172,7 +172,7 @@ class Conversation:
         reading = Reading(last.plan, executor.run(last.plan), last.confidence)
         return Reply(Verdict("answered", [reading], None, executor))
 
-    def _settle(self, utterance: Utterance, store: SqliteStore, executor: Executor) -> Reply | None:
+    def _settle(self, utterance: Utterance, store: FactReader, executor: Executor) -> Reply | None:
         """A reply to "which do you mean?"; then perhaps "and the other one?"."""
         last = self.history[-1].turn if self.history else None
         if last is None or not last.choices:

@@ -33,14 +33,14 @@ _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _PEEK = 2**16  # bytes
 
 
-def read(path: Path, encoding: str | None = None) -> list[Content]:
+def read(path: Path, encoding: str | None = None, name: str | None = None) -> list[Content]:
     """The tables or triples in one file. An `InputError` names the file and, if known, the line."""
-    source = Source(Path(path), encoding)
+    source = Source(Path(path), encoding, name)
     try:
-        name = _reader_name(source)
-        if name is None:
+        reader_name = _reader_name(source)
+        if reader_name is None:
             raise InputError(f"{source}: {_unknown_format(source)}")
-        module, function = name.split(".")
+        module, function = reader_name.split(".")
         reader: Callable[[Source], Sequence[Content]]
         reader = getattr(import_module(f"{__package__}.{module}"), function)
         return _interpret(reader(source))

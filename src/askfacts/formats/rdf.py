@@ -95,7 +95,7 @@ def _failing_line(source: Source, text: str) -> int:
     """The RDF/XML parser gives no position, so see how far it reads when fed single lines."""
     stream = _LineByLine(text.encode())
     with suppress(SyntaxError):
-        deque(ox.parse(stream, ox.RdfFormat.RDF_XML, base_iri=source.path.resolve().as_uri()), 0)
+        deque(ox.parse(stream, ox.RdfFormat.RDF_XML, base_iri=source.iri), 0)
     return stream.getvalue().count(b"\n", 0, max(0, stream.tell() - 1)) + 1
 
 
@@ -112,7 +112,7 @@ def _parse(source: Source, text: str, syntax: ox.RdfFormat) -> Graph:
 
     quoted = 0
     try:
-        for quad in ox.parse(text, syntax, base_iri=source.path.resolve().as_uri()):
+        for quad in ox.parse(text, syntax, base_iri=source.iri):
             term = quad.object
             end: str | Literal
             if isinstance(term, ox.Literal):

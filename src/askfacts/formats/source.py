@@ -8,6 +8,7 @@ import zlib
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from urllib.parse import quote
 
 from askfacts.facts import InputError
 from askfacts.formats.limits import check_expanded, too_long
@@ -26,21 +27,23 @@ _CHUNK = 2**22
 class Source:
     path: Path
     encoding: str | None = None
+    name: str | None = None  # stands for the path, as an upload's does for its temporary file
 
     def __str__(self) -> str:
-        return str(self.path)
-
-    @property
-    def _unzipped(self) -> Path:
-        return self.path.with_suffix("") if self.path.suffix.lower() == ".gz" else self.path
+        return self.name or str(self.path)
 
     @property
     def stem(self) -> str:
-        return self._unzipped.stem.strip() or "data"
+        return _unzipped(Path(str(self))).stem.strip() or "data"
 
     @property
     def suffix(self) -> str:
-        return self._unzipped.suffix.lower()
+        return (_unzipped(Path(str(self))).suffix or _unzipped(self.path).suffix).lower()
+
+    @property
+    def iri(self) -> str:
+        """What relative IRIs in the file are resolved against."""
+        return f"file:///{quote(self.name)}" if self.name else self.path.resolve().as_uri()
 
     @property
     def gzipped(self) -> bool:
@@ -93,6 +96,10 @@ class Source:
                 if not _ENDS_A_VALUE.search(chunk):
                     raise too_long(f"{self} line {line}")
                 line += chunk.count(b"\n")
+
+
+def _unzipped(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def detect_encoding(data: bytes) -> str | None:

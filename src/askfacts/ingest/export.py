@@ -21,7 +21,7 @@ from askfacts.formats.sqlite import MAGIC
 from askfacts.ingest import exported
 from askfacts.ingest.exported import Spelling
 from askfacts.ingest.world import UNTYPED
-from askfacts.store import SqliteStore
+from askfacts.store import Store
 
 _Triples: TypeAlias = Iterable[tuple[str, str, Scalar | Literal]]
 
@@ -32,7 +32,7 @@ _COUNTED = {"count", "subject_count", "object_count", "subjects", "objects", "ex
 _COUNTED |= {"low", "high", "entailed", "follows_from", "follows_from_reversed"}
 
 
-def export(store: SqliteStore, path: Path | str, format: str | None = None) -> int:
+def export(store: Store, path: Path | str, format: str | None = None) -> int:
     """Write every stated fact to `path`, gzipped if it ends in .gz, and return their number.
 
     `format` is "csv", "jsonl" or "nt", and by default what the file's ending says.
@@ -55,7 +55,7 @@ def export(store: SqliteStore, path: Path | str, format: str | None = None) -> i
         ) from None
 
 
-def _check_target(store: SqliteStore, path: Path) -> None:
+def _check_target(store: Store, path: Path) -> None:
     if not path.exists():
         return
     if not path.is_file():
@@ -89,7 +89,7 @@ def _replacing(path: Path, encoding: str) -> Iterator[TextIO]:
         partial.unlink(missing_ok=True)
 
 
-def _triples(store: SqliteStore, spelling: Spelling) -> _Triples:
+def _triples(store: Store, spelling: Spelling) -> _Triples:
     schema = store.schema()
     write = spelling.write
     yield exported.EXPORT, exported.FORMAT, write(f"{spelling.format} {exported.VERSION}")

@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from askfacts.facts import Kind, Relation, Schema, ValueType
 from askfacts.ingest.mapping import KindSettings, RelationSettings, parse_mapping
-from askfacts.store import SqliteStore
+from askfacts.store import Store
 
 _PREFACE = """\
 # What askfacts understood. To change a setting, remove its "#" and edit it, then run
@@ -14,7 +14,7 @@ _PREFACE = """\
 """
 
 
-def mapping_template(store: SqliteStore) -> str:
+def mapping_template(store: Store) -> str:
     """The remembered settings, with everything that was inferred beside them as comments."""
     with store.snapshot():
         schema, mapping = store.schema(), parse_mapping(store.mapping())

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from askfacts.facts import InputError, Schema, ValueType
+from askfacts.facts.progress import report
 from askfacts.formats.content import Content, Graph, Scalar, Triple
 from askfacts.index.keys import LONGEST_NAME, keys_of, name_words, whole_key
 from askfacts.ingest.edge_lists import as_edges, as_triples
@@ -21,7 +22,7 @@ from askfacts.ingest.mapping import Mapping, parse_mapping, suggestion
 from askfacts.ingest.restore import add_exports, spelling_of
 from askfacts.ingest.tables import add_frames, understand
 from askfacts.ingest.world import World
-from askfacts.store import SqliteStore
+from askfacts.store import Store
 
 BY_HAND = "added by hand"  # the source of single facts
 
@@ -48,7 +49,7 @@ class Summary:
 
 
 def add(
-    store: SqliteStore,
+    store: Store,
     sources: abc.Mapping[str, list[Content]],
     mapping: Mapping | None = None,
 ) -> Summary:
@@ -61,7 +62,7 @@ def add(
         return _update(store, sources, tuple(sources), strict=mapping is not None)
 
 
-def remove(store: SqliteStore, sources: Collection[str]) -> Summary:
+def remove(store: Store, sources: Collection[str]) -> Summary:
     """Forget sources. A fact goes when its last source does."""
     with store.transaction():
         known = {source.name for source in store.sources()}
@@ -74,14 +75,14 @@ def remove(store: SqliteStore, sources: Collection[str]) -> Summary:
         return _update(store, {}, tuple(sources))
 
 
-def add_facts(store: SqliteStore, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
+def add_facts(store: Store, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
     """Add (subject, relation, object) to those given by hand. A subject may name a table's row."""
     with store.transaction():
         triples = dict.fromkeys([*_by_hand(store), *map(_triple, facts)])
         return add(store, {BY_HAND: [Graph(list(triples))]} if triples else {})
 
 
-def remove_facts(store: SqliteStore, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
+def remove_facts(store: Store, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
     """Take back facts that were added by hand."""
     with store.transaction():
         triples = {
@@ -100,7 +101,7 @@ def remove_facts(store: SqliteStore, facts: Iterable[tuple[str, str, Scalar]]) -
         return remove(store, [source.name for source in store.sources() if source.name == BY_HAND])
 
 
-def _by_hand(store: SqliteStore) -> list[Triple]:
+def _by_hand(store: Store) -> list[Triple]:
     return [
         t for graph in store.contents(BY_HAND) if isinstance(graph, Graph) for t in graph.triples
     ]
@@ -116,7 +117,7 @@ def _triple(fact: tuple[str, str, Scalar]) -> Triple:
 
 
 def _update(
-    store: SqliteStore,
+    store: Store,
     fresh: abc.Mapping[str, Sequence[Content]],
     touched: tuple[str, ...],
     strict: bool = False,
@@ -148,12 +149,13 @@ def _update(
 
 
 def _derive(
-    store: SqliteStore, fresh: abc.Mapping[str, Sequence[Content]], mapping: Mapping, strict: bool
+    store: Store, fresh: abc.Mapping[str, Sequence[Content]], mapping: Mapping, strict: bool
 ) -> tuple[Mapping, list[Skipped]]:
     """Work everything out again from all the cells, so that the order of adding cannot matter.
 
     Returns the mapping as it was applied, and the rows that gave nothing.
     """
+    report("understanding", 0, 1)
     parts, graphs, skipped = [], [], []
     for name in (source.name for source in store.sources()):
         for content in fresh[name] if name in fresh else store.contents(name):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from askfacts.facts import InputError, StoreError
-from askfacts.store import SqliteStore
+from askfacts.store import SqliteStore, Store
 from askfacts.text import Encoder
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Core:
         self._file = None if self.path is None else self.path.absolute()
         self._encoder = Encoder(None if model is None else Path(model).expanduser())
         self._opening = threading.Lock()
-        self._store: SqliteStore | None = None
+        self._store: Store | None = None
         self._listener: Listener | None = None
         self._closed = False
 
@@ -65,7 +65,7 @@ class Core:
             self._listener = self._listener or Listener(store, Reader(store, self._encoder))
             yield self._listener
 
-    def _open(self, create: bool = False) -> SqliteStore:
+    def _open(self, create: bool = False) -> Store:
         with self._opening:
             if self._closed:
                 raise StoreError("this memory has been closed; open it again")

@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from askfacts import ingest
 from askfacts.facts import InputError
+from askfacts.facts.progress import Progress, reporting_to
 from askfacts.formats.content import Scalar
 from askfacts.ingest.export import export
 from askfacts.memory.core import AnyPath, Core
 from askfacts.sources import gather, meant_by, spread, vanished
 from askfacts.store import Source
-
-if TYPE_CHECKING:
-    pass
 
 Facts: TypeAlias = Iterable[tuple[str, str, Scalar]]
 
@@ -29,22 +27,25 @@ class Storing(Core):
         facts: Facts = (),
         mapping: AnyPath | None = None,
         encoding: str | None = None,
+        progress: Progress | None = None,
     ) -> ingest.Summary:
         """Store files and folders, or one data frame, list of dicts or list of triples.
 
-        Data from Python needs a `name`, which does the work of a file's. A source that was added
-        before is replaced. `facts` are single (subject, relation, object) statements, which
-        accumulate. `mapping` is a TOML file that corrects how data is read, and is remembered.
-        If anything fails, nothing changes.
+        Data from Python needs a `name`, which does the work of a file's. One file may have a
+        `name` too, which then stands for its path. A source that was added before is replaced.
+        `facts` are single (subject, relation, object) statements, which accumulate. `mapping` is
+        a TOML file that corrects how data is read, and is remembered. `progress` is called now
+        and then with (stage, done, total). If anything fails, nothing changes.
         """
         facts = _listed(facts)
         if not sources and not facts and mapping is None:
             raise InputError("nothing to add; give files, folders, facts or a mapping")
         settings = None if mapping is None else ingest.read_mapping(Path(mapping).expanduser())
         given = spread(sources)
-        contents, strays = gather(given, name, encoding)
+        with reporting_to(progress):
+            contents, strays = gather(given, name, encoding)
         store = self._open(create=True)
-        with store.transaction():
+        with reporting_to(progress), store.transaction():
             summaries = []
             if sources or settings:
                 summaries.append(ingest.add(store, contents, settings))

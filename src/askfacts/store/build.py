@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, repeat
 from typing import TypeAlias
@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from askfacts.facts import Node, Relation, Schema, ValueType
+from askfacts.facts.progress import report
 from askfacts.store.database import ALIAS, DERIVED, INDEXES, OWN_NAME, VALUE
 from askfacts.store.derived import Derived, Statements
+from askfacts.store.interface import KeysOf
 
-KeysOf: TypeAlias = Callable[[str], Iterable[str]]
 Ints: TypeAlias = NDArray[np.int64]
 
 EXAMPLES = 5
@@ -54,6 +55,7 @@ def build(connection: sqlite3.Connection, derived: Derived, keys_of: KeysOf) -> 
                 short = (v for v in values if isinstance(v, str) and len(v) <= LONGEST_VALUE)
                 names.add((text, VALUE, number) for text in short)
             relations[relation.key] = relation
+    report("indexing", 0, 1)
     names.post(keys_of)
 
     things = range(len(derived.ids))
@@ -64,6 +66,7 @@ def build(connection: sqlite3.Connection, derived: Derived, keys_of: KeysOf) -> 
     _insert(connection, "places", 3, ((n, *place) for n, place in enumerate(derived.places)))
     for statement in INDEXES:
         connection.execute(statement)
+    report("indexing", 1, 1)
     counts = kindsets.count(np.arange(len(things)))
     kinds = {k.key: replace(k, count=counts.get(k.key, 0)) for k in derived.kinds}
     return Schema(kinds, relations)

@@ -1,9 +1,32 @@
-"""The few batched calls through which everything above reads a memory."""
+"""The few batched calls through which everything above reads and writes a memory."""
 
-from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from askfacts.facts import Fact, Name, Node, Origin, Schema, Step, Thing, ThingId
+from askfacts.formats.content import Content
+from askfacts.store.derived import Derived
+
+KeysOf: TypeAlias = Callable[[str], Iterable[str]]
+
+
+class Source(NamedTuple):
+    name: str  # a resolved path, or the name given to a file or to data from Python
+    tables: int
+    rows: int
+    triples: int
+    added: str  # ISO time, UTC
+
+
+class Outline(NamedTuple):
+    """A thing with every step that leads from it. Equal tuples are often the same object."""
+
+    thing: ThingId
+    id: str
+    name: str
+    kinds: tuple[str, ...]
+    steps: tuple[Step, ...]
 
 
 class Test(NamedTuple):
@@ -26,6 +49,22 @@ class Totals(NamedTuple):
 
 
 class FactReader(Protocol):
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Hold the memory still. Thing numbers may change with a write, so read within one."""
+
+    def revision(self) -> str:
+        """Changes whenever the facts, or the numbers of things, may have."""
+
+    def changes(self, since: str) -> set[ThingId] | None:
+        """The things made, dropped, renamed or given other facts since that revision.
+
+        Both ends of a link count. Every other thing has kept its number. None if things have
+        been numbered afresh, or the revision is too old or another memory's.
+        """
+
+    def sources(self) -> list[Source]:
+        """In order of name."""
+
     def schema(self) -> Schema:
         """The summary. The same object comes back until the memory changes."""
 
@@ -48,6 +87,20 @@ class FactReader(Protocol):
     def things(self, things: Collection[ThingId]) -> dict[ThingId, Thing]:
         """The identity, name and kinds of each."""
 
+    def outlines(
+        self, things: Collection[ThingId] | None = None, batch: int = 10_000
+    ) -> Iterator[list[Outline]]:
+        """These things, or all, a batch at a time in order of number. Numbers may have gaps."""
+
+    def identify(self, ids: Collection[str]) -> dict[str, ThingId]:
+        """The things that have these `Thing.id`s."""
+
+    def about(self, thing: ThingId, limit: int | None = None) -> list[Fact]:
+        """The facts with this thing at either end, at most `limit` for each step."""
+
+    def names(self) -> Iterator[Name]:
+        """Every name, alias, code and key of every thing, read a batch at a time."""
+
     def origins(self, facts: Sequence[Fact]) -> list[list[Origin]]:
         """For each fact, every place that states it: none, if it is only entailed."""
 
@@ -59,3 +112,37 @@ class FactReader(Protocol):
 
     def kept_revision(self, topic: str) -> str:
         """Changes whenever the topic does, and is empty while the topic has never been kept."""
+
+
+class Store(FactReader, Protocol):
+    """Change one through `askfacts.ingest`, which calls the writing methods in a `transaction`."""
+
+    def close(self) -> None: ...
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """All of the writes inside happen, or none does. An inner one joins the outer."""
+
+    def contents(self, source: str) -> list[Content]:
+        """A source's cells as they were read; nothing if there is no such source."""
+
+    def keep(self, source: str, contents: Sequence[Content]) -> None:
+        """Store a source's cells in place of any it gave before."""
+
+    def forget(self, source: str) -> None: ...
+
+    def mapping(self) -> str:
+        """The remembered mapping as TOML; empty if there is none."""
+
+    def remember_mapping(self, toml: str) -> None: ...
+
+    def stale(self) -> bool:
+        """Whether the sources or the mapping have changed since the facts were derived."""
+
+    def rebuild(self, derived: Derived, keys_of: KeysOf) -> Schema:
+        """Replace all things, facts and names."""
+
+    def put(self, topic: str, values: Mapping[str, bytes | None]) -> None:
+        """Keep these values under a topic, beside its others. `None` deletes one."""
+
+    def drop(self, topic: str) -> None:
+        """Delete all that is kept under a topic."""

@@ -6,13 +6,14 @@ import threading
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from askfacts.facts import Fact, Name, Node, Origin, Schema, Step, Thing, ThingId, ValueType
 from askfacts.store.codec import schema_from_json
 from askfacts.store.database import OWN_NAME, VALUE, connect, damaged, explain
-from askfacts.store.interface import Test, Totals
+from askfacts.store.interface import Outline, Test, Totals
 
 _CHUNK = 500
 _OPERATORS = {operator: operator for operator in ("=", "<", "<=", ">", ">=")}
@@ -32,7 +33,7 @@ class _Summary:
         for number, kinds in enumerate(kindsets):
             for kind in kinds:
                 self.kindsets_with.setdefault(kind, []).append(number)
-        self.shapes: dict[int, list[Step]] = {}
+        self.shapes: dict[int, tuple[Step, ...]] = {}
 
 
 class SqliteReader:
@@ -102,6 +103,9 @@ class SqliteReader:
         """A digest of the sources and the mapping: it changes when the facts may have."""
         with self.snapshot():
             return self._summary.revision
+
+    def changes(self, since: str) -> set[ThingId] | None:
+        return set() if since == self.revision() else None
 
     def schema(self) -> Schema:
         with self.snapshot():
@@ -219,11 +223,11 @@ class SqliteReader:
                         counts[step] += size
         return dict(counts)
 
-    def _shape(self, shape: int) -> list[Step]:
+    def _shape(self, shape: int) -> tuple[Step, ...]:
         shapes, keys = self._summary.shapes, self._summary.keys
         if shape not in shapes:
             ((steps,),) = self._rows("SELECT steps FROM shapes WHERE shape = ?", (shape,))
-            shapes[shape] = [Step(keys[max(n, ~n)], n < 0) for n in json.loads(steps)]
+            shapes[shape] = tuple(Step(keys[max(n, ~n)], n < 0) for n in json.loads(steps))
         return shapes[shape]
 
     def things(self, things: Collection[ThingId]) -> dict[ThingId, Thing]:
@@ -235,6 +239,24 @@ class SqliteReader:
                 for rows in self._rows_for(query, things)
                 for thing, identity, name, kindset in rows
             }
+
+    def outlines(
+        self, things: Collection[ThingId] | None = None, batch: int = 10_000
+    ) -> Iterator[list[Outline]]:
+        query = "SELECT thing, id, name, kindset, shape FROM things WHERE thing"
+        wanted, last = sorted(set(things or ())), -1
+        for start in count(0, batch) if things is None else range(0, len(wanted), batch):
+            with self.snapshot():
+                if things is not None:
+                    chunks = self._rows_for(f"{query} IN ({{}})", wanted[start : start + batch])
+                    rows = sorted(chain.from_iterable(chunks))
+                elif not (rows := self._rows(f"{query} > ? ORDER BY 1 LIMIT ?", (last, batch))):
+                    return
+                kindsets = self._summary.kindsets
+                found = [Outline(t, i, n, kindsets[k], self._shape(s)) for t, i, n, k, s in rows]
+            if found:
+                last = found[-1].thing
+                yield found
 
     def identify(self, ids: Collection[str]) -> dict[str, ThingId]:
         """The things that have these `Thing.id`s."""
@@ -283,11 +305,20 @@ class SqliteReader:
             return Name(text, None, self._summary.keys[target], False)
         return Name(text, target, None, rank == OWN_NAME)
 
-    def names(self) -> list[Name]:
-        """Every name, alias, code and key of every thing."""
-        with self.snapshot():
-            rows = self._rows("SELECT text, rank, target FROM names WHERE rank != ?", (VALUE,))
-            return [self._name(*row) for row in rows]
+    def names(self) -> Iterator[Name]:
+        query = (
+            "SELECT text, spelling, rank, target FROM names"
+            f" WHERE (spelling, rank, target) > (?, ?, ?) AND rank != {VALUE}"
+            " ORDER BY spelling, rank, target LIMIT 10000"
+        )
+        last = (-1, 0, 0)
+        while True:
+            with self.snapshot():
+                rows = self._rows(query, last)
+            if not rows:
+                return
+            last = rows[-1][1:]
+            yield from (self._name(text, rank, target) for text, _, rank, target in rows)
 
     def about(self, thing: ThingId, limit: int | None = None) -> list[Fact]:
         """The facts with this thing at either end, at most `limit` for each step."""

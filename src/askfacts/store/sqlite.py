@@ -7,25 +7,15 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import Self
 
 from askfacts.facts import InputError, Schema
 from askfacts.formats.content import Content, Graph, Table
 from askfacts.store.codec import pack, schema_to_json, unpack
 from askfacts.store.database import damaged, explained, upgrade, verify
 from askfacts.store.derived import Derived
+from askfacts.store.interface import KeysOf, Source
 from askfacts.store.reading import SqliteReader
-
-if TYPE_CHECKING:
-    from askfacts.store.build import KeysOf
-
-
-class Source(NamedTuple):
-    name: str  # a resolved path, or the name given to data from Python
-    tables: int
-    rows: int
-    triples: int
-    added: str  # ISO time, UTC
 
 
 class SqliteStore(SqliteReader):
@@ -137,7 +127,7 @@ class SqliteStore(SqliteReader):
         with self.snapshot():
             return self._digest() != self._summary.revision
 
-    def rebuild(self, derived: Derived, keys_of: "KeysOf") -> Schema:
+    def rebuild(self, derived: Derived, keys_of: KeysOf) -> Schema:
         """Replace all things, facts and names."""
         from askfacts.store.build import build  # NumPy is not needed to read
 
