@@ -31,12 +31,13 @@ def faults(written: Written) -> Iterator[tuple[int, str]]:
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-def main(files: tuple[Path, ...]) -> None:
+@click.option("--data", type=Path, default=".", help="The folder of public data sets.")
+def main(files: tuple[Path, ...], data: Path) -> None:
     """Print each plan that fails or finds nothing. Only a failure gives a non-zero exit."""
     failed = 0
     for path in files:
         try:
-            written = read(path)
+            written = read(path, data)
             found = list(faults(written))
         except AskFactsError as error:
             click.echo(f"{path.name}: {error}")

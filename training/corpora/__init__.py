@@ -33,6 +33,6 @@ def load(origin: str, name: str, data: Path, cache: Path | None = None) -> Colle
     if name not in names(origin, data):
         raise InputError(f"{origin} has no collection {name!r}: check the name and the data folder")
     if origin == "written":
-        return written.load(name)
+        return written.load(name, data=data)
     build = partial(spider.load if origin == "spider" else relations.load, name, data)
     return cached(cache, origin, name, build) if cache else build(None)

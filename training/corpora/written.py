@@ -1,8 +1,9 @@
 """The model-written collections of training/written/."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from askfacts import formats
 from askfacts.facts import AskFactsError, InputError
 from askfacts.formats.content import Cell, Content, Graph, Link, Table, Triple
 from askfacts.plans import Executor
@@ -13,6 +14,7 @@ from training.corpora.collection import Collection, Example, ingested
 from training.notation import parse
 
 FOLDER = Path(__file__).resolve().parents[1] / "written"
+_OPENERS = ("table ", "file ")
 Line = tuple[int, str]
 
 
@@ -27,6 +29,7 @@ class Entry:
 
 @dataclass
 class Written:
+    public: list[Content] = field(default_factory=list)  # read from a file of the data folder
     tables: list[Table] = field(default_factory=list)
     triples: list[Triple] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
@@ -35,19 +38,21 @@ class Written:
     def store(self) -> FactReader:
         # A declared link holds within one source only.
         sources: dict[str, list[Content]] = {"tables": [*self.tables]} if self.tables else {}
+        if self.public:
+            sources["public"] = self.public
         if self.triples:
             sources["triples"] = [Graph(self.triples)]
         return ingested(sources)
 
 
-def read(path: Path) -> Written:
+def read(path: Path, data: Path = Path()) -> Written:
     sections: list[tuple[str, list[Line]]] = []
     for number, line in enumerate(map(str.strip, path.read_text("utf-8").split("\n")), 1):
         if not line or line.startswith("# "):
             continue
         # A question may start with the word "table", so the questions run to the end of the file.
         asking = bool(sections) and sections[-1][0] == "questions"
-        opens = line in ("triples", "questions") or (line.startswith("table ") and "|" not in line)
+        opens = line in ("triples", "questions") or (line.startswith(_OPENERS) and "|" not in line)
         if opens and not asking:
             sections.append((line, []))
         elif not sections:
@@ -60,10 +65,18 @@ def read(path: Path) -> Written:
             _read_questions(lines, written)
         elif title == "triples":
             _read_triples(lines, written)
+        elif title.startswith("file "):
+            written.public += _public(title, data)
         elif lines:
             _read_table(title.removeprefix("table ").strip(), lines, written)
     _aim_links(written.tables, path)
     return written
+
+
+def _public(title: str, data: Path) -> list[Content]:
+    file, _, name = title.removeprefix("file ").partition(" as ")
+    contents = formats.read(data / file)
+    return [replace(contents[0], name=name)] if name else contents
 
 
 def _cells(line: str) -> list[str]:
@@ -129,9 +142,9 @@ def names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.txt"))
 
 
-def load(name: str, folder: Path = FOLDER) -> Collection:
+def load(name: str, folder: Path = FOLDER, data: Path = Path()) -> Collection:
     """Questions whose plan cannot be read are left out: `training.check` lists them."""
-    written = read(folder / f"{name}.txt")
+    written = read(folder / f"{name}.txt", data)
     catalogue = Catalogue(written.store())
     examples = []
     for group, entry in enumerate(written.entries):

@@ -13,7 +13,8 @@ MADE_UP = ("composed", "restated")
 
 def split_of(name: str) -> str:
     """Settled by the name alone, so that adding a collection moves no other."""
-    place = zlib.crc32(name.encode()) % 100
+    # Questions written about a Spider database go where that database goes.
+    place = zlib.crc32(name.removeprefix("spider-").encode()) % 100
     return "held out" if place < 20 else "judge" if place < 32 else "train"
 
 
