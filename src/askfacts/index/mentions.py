@@ -10,6 +10,7 @@ from askfacts.facts import Schema, Thing, ThingId, Value
 from askfacts.index.candidates import Found, find_candidates
 from askfacts.index.question import Candidate, Match, Question, Span, is_numeral
 from askfacts.index.translations import groups_of, holds_only, key_of
+from askfacts.index.vocabulary import vocabulary_of
 from askfacts.store.interface import FactReader
 from askfacts.text import Encoder, Token, normalise, split
 from askfacts.text.language import word_set
@@ -71,7 +72,8 @@ def find_mentions(
     things = store.things({thing for thing in wanted if thing is not None})
     candidates += [each for each, group in found.coded if _is_of(group, each, things, schema)]
 
-    candidates = [each for each in candidates if not _restates_schema(each, things, schema)]
+    kinds = vocabulary_of(store).kinds
+    candidates = [each for each in candidates if not _restates_schema(each, things, schema, kinds)]
     slots = _best_of_each(candidates, things)
     scored = [
         (slot, _mention(question, found, slot, members, _is_overshadowed(slot, slots, schema)))
@@ -96,13 +98,18 @@ def _is_padded(span: Span, found: Found) -> bool:
     return len(own) < span.last - span.first and any(own == set(range(*s)) for s in found.sure)
 
 
-def _restates_schema(candidate: Candidate, things: Mapping[ThingId, Thing], schema: Schema) -> bool:
+def _restates_schema(
+    candidate: Candidate,
+    things: Mapping[ThingId, Thing],
+    schema: Schema,
+    kinds: Mapping[str, list[str]],
+) -> bool:
     """Whether the name is only a class or a property, or a cell that repeats its row's kind."""
     name = candidate.name
     if name.thing is not None:
         return things[name.thing].id in schema.relations
     owners = schema.relations[name.relation or ""].subjects
-    return any(schema.kinds[key].label.casefold() == name.text.casefold() for key in owners)
+    return any(key in owners for key in kinds.get(name.text.casefold(), ()))
 
 
 def _is_of(group: str, coded: Candidate, things: Mapping[ThingId, Thing], schema: Schema) -> bool:

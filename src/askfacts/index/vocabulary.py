@@ -20,6 +20,7 @@ class Vocabulary:
     labels: list[str]  # of its kinds and relations
     stems: set[str]  # of the words in those
     pairs: set[tuple[str, str]]  # of CJK characters in those
+    kinds: dict[str, list[str]]  # the keys of its kinds, by their labels in lower case
     categories: "Categories | None" = None  # filled when first needed
 
     def words_among(self, norms: Sequence[str]) -> set[int]:
@@ -52,5 +53,8 @@ def vocabulary_of(store: FactReader) -> Vocabulary:
             for first, second in pairwise(text)
             if first.kind == second.kind == "han"
         }
-        known = _KNOWN[store] = Vocabulary(schema, sorted(labels), stems, pairs)
+        kinds: dict[str, list[str]] = {}
+        for kind in schema.kinds.values():
+            kinds.setdefault(kind.label.casefold(), []).append(kind.key)
+        known = _KNOWN[store] = Vocabulary(schema, sorted(labels), stems, pairs, kinds)
     return known

@@ -1,8 +1,9 @@
 """Which steps lead on from where: the shape of a memory, worked out once for each schema."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -29,19 +30,24 @@ class Scope:
     steps: Mapping[int, float]
 
 
+class _Arrivals(dict[int, Scope]):
+    """The scope after each step, worked out when first needed: that may read the store."""
+
+    def __init__(self, arrival: Callable[[int], Scope]) -> None:
+        self._arrival = arrival
+
+    def __missing__(self, step: int) -> Scope:
+        return self.setdefault(step, self._arrival(step))
+
+
 class Atlas:
     """Numbers every step and kind, and knows the scope that each leads to."""
 
     def __init__(self, store: FactReader) -> None:
-        self.store = store
-        self.schema = schema = store.schema()
-        self.steps = [Step(key) for key in schema.relations]
-        self.steps += [Step(r.key, True) for r in schema.relations.values() if _is_link(r)]
-        self.number = {step: i for i, step in enumerate(self.steps)}
-        self.reverse = [self.number.get(step.reverse(), -1) for step in self.steps]
-        self.kinds = list(schema.kinds)
+        self.store, self.schema = store, store.schema()
+        self._number(list(self.schema.relations.values()), list(self.schema.kinds))
         self._children: dict[str, list[str]] = defaultdict(list)
-        for kind in schema.kinds.values():
+        for kind in self.schema.kinds.values():
             for parent in kind.parents:
                 self._children[parent].append(kind.key)
         self._leaving: dict[str, dict[int, float]] = defaultdict(dict)
@@ -51,12 +57,27 @@ class Atlas:
             for key, facts in (relation.objects if step.inverse else relation.subjects).items():
                 self._leaving[key][i] = facts * distinct / max(relation.count, 1)
         self._scopes: dict[tuple[str, ...], Scope] = {}
-        self.after = [self._arrival(i) for i in range(len(self.steps))]
-        self.links = np.flatnonzero([scope.type is ValueType.THING for scope in self.after])
-        # (links, steps): whether the step can follow the link.
-        self.onward: NDArray[np.bool_] = self.masks(self.after[i] for i in self.links)
-        # (kinds, steps)
-        self.from_kind = self.masks(self.of_kinds((key,)) for key in self.kinds)
+        self._owners: dict[str, Scope] = {}
+        self._families: dict[tuple[str, ...], dict[str, None]] = {}
+
+    def _number(self, relations: Sequence[Relation], kinds: Sequence[str]) -> None:
+        self.relations, self.kinds = relations, kinds
+        self.steps = [Step(r.key) for r in relations]
+        self.steps += [Step(r.key, True) for r in relations if _is_link(r)]
+        self.number = {step: i for i, step in enumerate(self.steps)}
+        self.reverse = [self.number.get(step.reverse(), -1) for step in self.steps]
+        self.links = np.flatnonzero([back >= 0 for back in self.reverse])
+        self.after = _Arrivals(self._arrival)
+
+    @cached_property
+    def onward(self) -> NDArray[np.bool_]:
+        """(links, steps): whether the step can follow the link."""
+        return self.masks(self.after[i] for i in self.links.tolist())
+
+    @cached_property
+    def from_kind(self) -> NDArray[np.bool_]:
+        """(kinds, steps)"""
+        return self.masks(self.of_kinds((key,)) for key in self.kinds)
 
     def relation(self, step: int) -> Relation:
         return self.schema.relations[self.steps[step].relation]
@@ -69,12 +90,15 @@ class Atlas:
             mask[list(scope.steps)] = True
         return masks
 
-    def family(self, key: str) -> list[str]:
-        """A kind and all its subkinds."""
-        found = [key]
-        for kind in found:
-            found += [child for child in self._children[kind] if child not in found]
-        return found
+    def family(self, *keys: str) -> Collection[str]:
+        """These kinds and all their subkinds."""
+        if keys not in self._families:
+            found, seen = list(keys), set(keys)
+            for kind in found:
+                found += [child for child in self._children[kind] if child not in seen]
+                seen.update(self._children[kind])
+            self._families[keys] = dict.fromkeys(found)
+        return self._families[keys]
 
     def usual_kinds(self, step: int) -> list[str]:
         """The kinds that a fair share of a link's ends have, or the kinds that have a value."""
@@ -88,7 +112,7 @@ class Atlas:
         if kinds not in self._scopes:
             size = max(sum(self.schema.kinds[key].count for key in kinds), 1)
             shares: dict[int, float] = defaultdict(float)
-            for key in dict.fromkeys(member for kind in kinds for member in self.family(kind)):
+            for key in self.family(*kinds):
                 for step, members in self._leaving[key].items():
                     shares[step] = min(1.0, shares[step] + members / size)
             self._scopes[kinds] = Scope(ValueType.THING, kinds, dict(shares))
@@ -96,7 +120,10 @@ class Atlas:
 
     def of_subjects(self, relation: str) -> Scope:
         """The things that have a value of this relation."""
-        return self._end_of(Step(relation, True))
+        back = self.number.get(Step(relation, True))
+        if back is None and relation not in self._owners:
+            self._owners[relation] = self._end_of(Step(relation, True))
+        return self._owners[relation] if back is None else self.after[back]
 
     def of_things(self, things: Collection[ThingId], kind: str | None, either_way: bool) -> Scope:
         """With `either_way`, a link between things of one kind may be asked about backwards."""
@@ -145,6 +172,44 @@ class Atlas:
             for step, count in found.items()
             if step in self.number
         }
+
+
+class Region(Atlas):
+    """A few of an atlas's relations and kinds, numbered afresh. Its scopes keep all their kinds."""
+
+    def __init__(self, whole: Atlas, relations: Sequence[Relation], kinds: Sequence[str]) -> None:
+        self.store, self.schema = whole.store, whole.schema
+        self._number(relations, kinds)
+        self._whole = whole
+        self._cut: dict[Scope, Scope] = {}
+        self._own = {whole.number[step]: i for i, step in enumerate(self.steps)}
+
+    def family(self, *keys: str) -> Collection[str]:
+        return self._whole.family(*keys)
+
+    def usual_kinds(self, step: int) -> list[str]:
+        return self._whole.usual_kinds(self._in_whole(step))
+
+    def of_kinds(self, kinds: tuple[str, ...]) -> Scope:
+        return self._within(self._whole.of_kinds(kinds))
+
+    def of_things(self, things: Collection[ThingId], kind: str | None, either_way: bool) -> Scope:
+        return self._within(self._whole.of_things(things, kind, either_way))
+
+    def of_subjects(self, relation: str) -> Scope:
+        return self._within(self._whole.of_subjects(relation))
+
+    def _arrival(self, step: int) -> Scope:
+        return self._within(self._whole.after[self._in_whole(step)])
+
+    def _in_whole(self, step: int) -> int:
+        return self._whole.number[self.steps[step]]
+
+    def _within(self, scope: Scope) -> Scope:
+        if scope not in self._cut:
+            kept = sorted(self._own.keys() & scope.steps.keys())
+            self._cut[scope] = replace(scope, steps={self._own[s]: scope.steps[s] for s in kept})
+        return self._cut[scope]
 
 
 def _is_link(relation: Relation) -> bool:

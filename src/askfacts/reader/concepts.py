@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -117,7 +117,12 @@ class Concepts:
         return scores, general
 
 
-def _concepts_of(label: str) -> Iterator[tuple[tuple[int, bool], float]]:
+@lru_cache(maxsize=1 << 16)
+def _concepts_of(label: str) -> list[tuple[tuple[int, bool], float]]:
+    return list(_named_by(label))
+
+
+def _named_by(label: str) -> Iterator[tuple[tuple[int, bool], float]]:
     """The concepts that a label, or a part of it, is a name for, and whether in reverse."""
     words = [token.norm for token in split(label) if token.kind != "mark"]
     sizes = [0.2 if is_function_word(word) else 1.0 for word in words]

@@ -43,6 +43,13 @@ PLACES: dict[Op, Literal["anywhere", "start", "end"]] = {
 
 class Conditions(Paths):
     def condition_options(self, place: Place) -> Options:
+        """Shared, as each run of the grammar passes the same places: do not change it."""
+        key = place.scope, frozenset(self.used)
+        if key not in self._conditions:
+            self._conditions[key] = self._condition_options(place)
+        return self._conditions[key]
+
+    def _condition_options(self, place: Place) -> Options:
         clues, scope = self.clues, place.scope
         options = plain_options(Op.NOT, Op.TEST)
         quantities = self.free(clues.first_quantity, clues.first_phrase)
@@ -105,7 +112,7 @@ class Conditions(Paths):
 
     def _narrower_kinds(self, scope: Scope) -> Options:
         kinds = self.atlas.schema.kinds
-        below = {member for key in scope.kinds for member in self.atlas.family(key)}
+        below = set(self.atlas.family(*scope.kinds))
         above = {parent for key in scope.kinds for parent in kinds[key].parents if parent in kinds}
         if len(below | above) < 2:
             return {}

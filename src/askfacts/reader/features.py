@@ -67,9 +67,10 @@ class Describer:
 
     def __init__(self, atlas: Atlas, meanings: Meanings) -> None:
         self.atlas = atlas
-        self.glossary = Glossary(atlas.schema, meanings)
+        classes = [atlas.schema.kinds[key] for key in atlas.kinds]
+        self.glossary = Glossary([*atlas.relations, *classes], meanings)
         self._traits = schema_traits(atlas)
-        relations = {key: i for i, key in enumerate(atlas.schema.relations)}
+        relations = {relation.key: i for i, relation in enumerate(atlas.relations)}
         self._kinds = {key: len(relations) + i for i, key in enumerate(atlas.kinds)}
         self._relations = relations
         # For each item, the glossary entries of its own label and of its kinds; -1 is none.
@@ -77,9 +78,9 @@ class Describer:
         for i, step in enumerate(atlas.steps):
             kinds = atlas.usual_kinds(i) or atlas.after[i].kinds
             self._entries.append((relations[step.relation], *self._kind_entries(kinds)))
-        for key, kind in atlas.schema.kinds.items():
-            self._entries.append((self._name_entry(kind.names), *self._kind_entries([key])))
-        types = [*(r.type for r in atlas.schema.relations.values()), *[None] * len(atlas.kinds)]
+        for kind in classes:
+            self._entries.append((self._name_entry(kind.names), *self._kind_entries([kind.key])))
+        types = [*(r.type for r in atlas.relations), *[None] * len(atlas.kinds)]
         self._of_type = np.array([[t is wanted for t in types] for wanted in (*ValueType, None)])
 
     def describe(self, clues: Clues, matches: Matches) -> Features:
@@ -107,7 +108,8 @@ class Describer:
         )
 
     def _kind_entries(self, kinds: Sequence[str]) -> list[int]:
-        return [*(self._kinds[key] for key in kinds), *[-1] * MOST_KINDS][:MOST_KINDS]
+        known = [self._kinds.get(key, -1) for key in kinds[:MOST_KINDS]]
+        return known + [-1] * (MOST_KINDS - len(known))
 
     def _name_entry(self, names: Sequence[str]) -> int:
         return self._relations.get(names[0], -1) if names else -1
@@ -197,7 +199,7 @@ class Describer:
         """(steps,): whether the quantity lies among the relation's values."""
         found = np.zeros(len(self.atlas.steps), np.bool_)
         value, period = quantity.value, quantity.period
-        for i, relation in enumerate(self.atlas.schema.relations.values()):
+        for i, relation in enumerate(self.atlas.relations):
             low, high = relation.low, relation.high
             if period and (relation.type is ValueType.DATE or holds_years(relation)):
                 found[i] = str(low) < period.end and period.start[:4] <= str(high)

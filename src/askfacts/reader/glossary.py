@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.process import cdist
 
-from askfacts.facts import Kind, Relation, Schema, ValueType
+from askfacts.facts import Kind, Relation, ValueType
 from askfacts.reader.concepts import Concepts
 from askfacts.text import Encoder, Token, is_function_word, split, stem, words_of
 
@@ -53,12 +54,9 @@ class Matches:
 
 
 class Glossary:
-    """Entries are a schema's relations, then its kinds."""
-
-    def __init__(self, schema: Schema, meanings: Meanings) -> None:
+    def __init__(self, entries: Sequence[Relation | Kind], meanings: Meanings) -> None:
         self.meanings = meanings
-        entries: list[Relation | Kind] = [*schema.relations.values(), *schema.kinds.values()]
-        phrases = [_phrases(entry) for entry in entries]
+        phrases = [phrases_of(entry) for entry in entries]
         words = [list(dict.fromkeys(w for p in own for w in _words(p))) or [""] for own in phrases]
         self._concepts = Concepts(phrases)
         self._phrase_starts, self._word_starts = _starts(phrases), _starts(words)
@@ -143,10 +141,15 @@ class Glossary:
         return [a.astype(np.float32) for a in (exact, stems, loose)]
 
 
-def _phrases(entry: Relation | Kind) -> list[str]:
+def phrases_of(entry: Relation | Kind) -> list[str]:
     header = [words_of(entry.header)] if isinstance(entry, Relation) else []
     found = (entry.label, *header, *entry.synonyms[:MOST_SYNONYMS])
     return list(dict.fromkeys(phrase.lower()[:80] for phrase in found))
+
+
+@lru_cache(maxsize=MOST_REMEMBERED)
+def stems_of(phrase: str) -> list[str]:
+    return [stem(token.norm) for token in split(phrase) if not is_function_word(token.norm)]
 
 
 def _examples(entry: Relation | Kind) -> str:
@@ -155,6 +158,7 @@ def _examples(entry: Relation | Kind) -> str:
     return ", ".join(str(value)[:20] for value in entry.examples[:3])
 
 
+@lru_cache(maxsize=MOST_REMEMBERED)
 def _words(phrase: str) -> list[str]:
     tokens = split(phrase)
     return [unit for i in range(len(tokens)) for unit in dict.fromkeys(_units(tokens, i)) if unit]

@@ -48,6 +48,7 @@ class Paths:
         self.relevance = list(relevance)  # for each step, its best match with the question
         self.used: set[int] = set()  # tokens taken by the mentions and quantities chosen so far
         self._steps: dict[tuple[Op, Scope, Types], Options] = {}
+        self._conditions: dict[tuple[Scope, frozenset[int]], Options] = {}
 
     def take(self, item: int) -> None:
         self.used.update(self.clues.span(item))
@@ -107,8 +108,8 @@ class Paths:
         """Whether the mentioned things could be members of the scope."""
         if not self.clues.mention(item).things:
             return False
-        kinds = self.clues.scopes[item - self.clues.first_mention].kinds
-        return any(kind in self.atlas.family(key) for key in scope.kinds for kind in kinds)
+        family = self.atlas.family(*scope.kinds)
+        return any(k in family for k in self.clues.scopes[item - self.clues.first_mention].kinds)
 
     def measure(
         self, place: Place, types: Types, empty: bool = False, first: Action | None = None

@@ -1,6 +1,7 @@
 """From a question to its clues, its features and its likeliest plans."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from askfacts.index import find_mentions
 from askfacts.reader.atlas import Atlas
@@ -10,6 +11,7 @@ from askfacts.reader.glossary import Meanings
 from askfacts.reader.grammar import Grammar
 from askfacts.reader.model import Model, stack
 from askfacts.reader.pruning import with_glosses, without_units
+from askfacts.reader.scout import Scout, is_wide
 from askfacts.reader.search import Proposal, search
 from askfacts.reader.vetoes import with_vetoes
 from askfacts.store.interface import FactReader
@@ -32,7 +34,15 @@ class Proposer:
     def __init__(self, store: FactReader, meanings: Meanings) -> None:
         self.store, self.encoder = store, meanings.encoder
         self.atlas = Atlas(store)
-        self.describer = Describer(self.atlas, meanings)
+        self._meanings = meanings
+
+    @cached_property
+    def describer(self) -> Describer:
+        return Describer(self.atlas, self._meanings)
+
+    @cached_property
+    def _scout(self) -> Scout:
+        return Scout(self.atlas)
 
     def clues(self, question: str) -> Clues:
         tokens = split(question)
@@ -42,8 +52,14 @@ class Proposer:
         return Clues(self.atlas, question, tokens, mentions, numbers)
 
     def propose(self, clues: Clues, model: Model) -> Proposals:
-        glossary = self.describer.glossary
-        features = self.describer.describe(clues, glossary.match(clues.question, clues.tokens))
+        """In a wide schema, the proposals' own clues number only the region that was searched."""
+        if is_wide(self.atlas):
+            clues = replace(clues, atlas=self._scout.region(clues))
+            describer = Describer(clues.atlas, self._meanings)
+        else:
+            describer = self.describer
+        glossary = describer.glossary
+        features = describer.describe(clues, glossary.match(clues.question, clues.tokens))
         inputs = stack([features], glossary.vectors, model.vocabulary)
         grammar = Grammar(clues, features.relevance(clues))
         plans, missing = search(grammar, model.networks, inputs)

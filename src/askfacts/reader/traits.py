@@ -6,6 +6,8 @@ Nothing here identifies a relation: only its type, shape and range, so the weigh
 import math
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -13,12 +15,13 @@ from askfacts.facts import Kind, Relation, ValueType
 from askfacts.index import Mention
 from askfacts.reader.atlas import UNTYPED, Atlas
 from askfacts.reader.clues import Clues, Phrase
-from askfacts.reader.glossary import Floats
+from askfacts.reader.glossary import MOST_REMEMBERED, Floats
 from askfacts.text import Quantity, is_function_word, split
 from askfacts.text.language import word_table
 from askfacts.text.words import singular
 
 MATCHES = ("exact", "alias", "key", "inflected", "partial", "typo", "translated")
+MOST_OWNERS = 40  # of the kinds at one end of a relation, which in a graph can be thousands
 VOICES = ("noun", "by", "of", "preposition", "past", "s")
 # fmt: off
 TRAITS = (
@@ -38,8 +41,8 @@ _COLUMN = {name: i for i, name in enumerate(TRAITS)}
 
 def schema_traits(atlas: Atlas) -> Floats:
     """(1 + steps + kinds, TRAITS)"""
-    twins: Counter[object] = Counter(map(_twin_key, atlas.schema.relations.values()))
-    first = {_twin_key(r): r.key for r in reversed(list(atlas.schema.relations.values()))}
+    twins: Counter[object] = Counter(map(_twin_key, atlas.relations))
+    first = {_twin_key(r): r.key for r in reversed(atlas.relations)}
     rows: list[Mapping[str, float]] = [{}]
     for i in range(len(atlas.steps)):
         relation = atlas.relation(i)
@@ -49,7 +52,7 @@ def schema_traits(atlas: Atlas) -> Floats:
             "first twin": has_twin and first[_twin_key(relation)] == relation.key,
         }
         rows.append(_step(atlas, i) | order)
-    rows += [_kind(kind) | {"is kind": 1} for kind in atlas.schema.kinds.values()]
+    rows += [_kind(atlas.schema.kinds[key]) | {"is kind": 1} for key in atlas.kinds]
     return _table(rows)
 
 
@@ -74,8 +77,9 @@ def _twin_key(relation: Relation) -> object:
 def _step(atlas: Atlas, step: int) -> dict[str, float]:
     relation, inverse, after = atlas.relation(step), atlas.steps[step].inverse, atlas.after[step]
     kinds = atlas.schema.kinds
-    owners = [kinds[key] for key in relation.subjects if key in kinds]
-    sources = [kinds[key] for key in relation.objects if key in kinds] if inverse else owners
+    owners = [kinds[key] for key in islice(relation.subjects, MOST_OWNERS) if key in kinds]
+    ends_at = (kinds[key] for key in islice(relation.objects, MOST_OWNERS) if key in kinds)
+    sources = list(ends_at) if inverse else owners
     counts = relation.subject_count, relation.object_count
     starts, ends = reversed(counts) if inverse else counts
     low = relation.low if isinstance(relation.low, int | float) else 1
@@ -102,6 +106,7 @@ def _step(atlas: Atlas, step: int) -> dict[str, float]:
     } | (_kind(kinds[after.kinds[0]]) if after.kinds else {})
 
 
+@lru_cache(maxsize=MOST_REMEMBERED)
 def voice_of(label: str) -> str:
     """How an English label is put, as far as its spelling shows."""
     words = [token.norm for token in split(label)] or [""]
