@@ -1,7 +1,116 @@
 """Order results for one user."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from askfacts.facts import InputError, StoreError
+from askfacts.facts.progress import Progress, reporting_to
+from askfacts.learn.extra import needing_torch
 from askfacts.memory.core import Core
+from askfacts.personal import history
+from askfacts.personal.history import MODEL_KEY, TOPIC, LearnedClicks, Ranked
+from askfacts.verify.records import Records, read_all
+
+if TYPE_CHECKING:
+    from askfacts.personal.ranker import Ranker
 
 
 class Ranking(Core):
-    pass
+    _ranker: tuple[tuple[str, str], Ranker] | None = None  # with the revisions it was made for
+
+    def learn_clicks(
+        self,
+        searches: Records,
+        *,
+        dev: Records | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> LearnedClicks:
+        """Add searches to the history, and train on all of it.
+
+        Each has "user", "query", "results" and "clicked", and may have "time". They are a JSON
+        Lines file, or dicts. Those of `dev` are only scored: they are neither learned nor kept.
+        """
+        from askfacts.personal.ranker import Ranker, distrusting_clicks, scored
+        from askfacts.personal.showings import Catalogue, Showings
+        from askfacts.verify.packing import pack
+
+        new = read_all(searches, history.search_of, history.SEARCH)
+        trial = [] if dev is None else read_all(dev, history.search_of, history.SEARCH)
+        if dev is not None and not any(search.clicked for search in trial):
+            raise InputError("no search in dev has a click; give some that do, or no dev")
+        with needing_torch():
+            from askfacts.learn.clicks import learn
+        store = self._open(create=bool(new))
+        with store.snapshot(), distrusting_clicks():
+            revision, old = store.kept_revision(TOPIC), history.stored_searches(store.kept(TOPIC))
+            whole = history.merged(old, new)
+            catalogue, tried = Catalogue.read(store, whole), Catalogue.read(store, trial)
+        if not whole:
+            raise InputError(f"there are no searches; give some such as {history.SEARCH}")
+        with reporting_to(progress):
+            model, score = learn(whole, catalogue, self._encoder, seed) or (None, None)
+        dev_score = None
+        if trial:
+            logits = Ranker(whole, catalogue, model, self._encoder).logits(trial, tried)
+            dev_score = scored(Showings.of(trial), logits)
+        values = history.to_keep(whole, {search.user for search in new})
+        with store.transaction():
+            # Otherwise a user who was forgotten meanwhile would come back.
+            if store.kept_revision(TOPIC) != revision:
+                raise StoreError("the click history changed during learning; learn again")
+            store.put(TOPIC, {**values, MODEL_KEY: pack(model) if model else None})
+        users = len({search.user for search in whole})
+        return LearnedClicks(len(whole), users, len(whole) - len(old), score, dev_score)
+
+    def rerank(self, user: str, query: str, results: Sequence[Any]) -> Ranked:
+        """An engine's result ids, given best first, in the order that suits this user.
+
+        With no clicks learned, the order stays. An id that is a thing's brings its facts to bear.
+        """
+        return self.rerank_all([(user, query, results)])[0]
+
+    def rerank_all(self, requests: Iterable[tuple[str, str, Sequence[Any]]]) -> list[Ranked]:
+        """`rerank` for many requests, far faster. No request affects another."""
+        import numpy as np
+
+        from askfacts.personal.ranker import Ranker, distrusting_clicks
+        from askfacts.personal.showings import Catalogue
+        from askfacts.verify.rmen import NUMPY
+
+        given = [{"user": u, "query": q, "results": results} for u, q, results in requests]
+        searches = list(map(history.request_of, given))
+        store, logits = self._open(), np.zeros(0)
+        with store.snapshot(), distrusting_clicks():
+            revisions = (store.revision(), store.kept_revision(TOPIC))
+            if self._ranker is None or self._ranker[0] != revisions:
+                self._ranker = (revisions, Ranker.read(store, self._encoder))
+            if any(search.results for search in searches):
+                logits = self._ranker[1].logits(searches, Catalogue.read(store, searches))
+        ranked, start = [], 0
+        for request in given:
+            own = logits[start : (start := start + len(request["results"]))]
+            order = np.argsort(-own, kind="stable")
+            scores = NUMPY.softmax(own[order]).round(4).tolist() if len(own) else []
+            ranked.append(Ranked([request["results"][at] for at in order], scores))
+        return ranked
+
+    def forget_user(self, user: str) -> bool:
+        """Erase one user's searches and clicks, and say whether there were any.
+
+        They are then ranked for as a new user. The weights that all users share stay as trained
+        until the next `learn_clicks`, or until no user is left.
+        """
+        key, store = history.key_of(history.text_of(user, "user")), self._open()
+        with store.transaction():
+            keys = store.kept(TOPIC).keys()
+            if key not in keys:
+                return False
+            if keys <= {key, MODEL_KEY}:
+                store.drop(TOPIC)
+            else:
+                store.put(TOPIC, {key: None})
+            self._ranker = None
+        return True
