@@ -57,3 +57,26 @@ class TorchBackend:
         start = int(torch.randint(len(self._noise) - x.numel(), ()))
         kept = self._noise[start : start + x.numel()].reshape(x.shape) >= share
         return x * (kept / (1 - share))
+
+
+class SparseBackend(TorchBackend):
+    """For networks with one large table of embeddings, on a GPU if there is one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._noise = self._noise.to(self.device)
+        self.table: Tensor | None = None  # only the rows that are taken get a gradient; 0 never
+
+    def constant(self, array: np.ndarray) -> Tensor:
+        tensor = torch.from_numpy(array).to(self.device)
+        return tensor.float() if tensor.is_floating_point() else tensor
+
+    def linear(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        linear = super().linear if self.device.type == "cpu" else functional.linear
+        return linear(x, weight, bias)
+
+    def take(self, table: Tensor, rows: Tensor) -> Tensor:
+        if table is self.table:
+            return functional.embedding(rows, table, padding_idx=0, sparse=True)
+        return super().take(table, rows)

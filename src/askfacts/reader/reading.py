@@ -1,17 +1,21 @@
 """Read a question: answer it, offer a choice, or decline."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from askfacts.arrays import NumPyBackend
+from askfacts.examples.term import Term, Terms
 from askfacts.facts import Undecided
 from askfacts.plans import Executor, Plan, Result
 from askfacts.reader.clues import Clues
 from askfacts.reader.glossary import Meanings
 from askfacts.reader.judge import Candidate, answer_key, run_all, signs, weigh
+from askfacts.reader.learned import Hearing, Ranked
 from askfacts.reader.model import Model, load_model
 from askfacts.reader.namesakes import readings_by_namesake
 from askfacts.reader.proposer import Proposals, Proposer
@@ -24,6 +28,8 @@ MIN_CONFIDENCE = 0.6
 # would be answered.
 RIVAL = 0.25
 MOST_TOKENS = 100
+_TAUGHT_TO_DECLINE = "this memory has been taught that its data cannot answer such a question."
+_DOUBTED = "what was learned from examples leaves too much doubt about that question."
 
 
 @dataclass(frozen=True)
@@ -43,10 +49,18 @@ class Verdict:
     executor: Executor
 
 
+class Shipped(NamedTuple):
+    """What the shipped reader alone makes of a question."""
+
+    ranked: Ranked
+    reason: Callable[[], str]  # why it would be declined
+
+
 class Reader:
     def __init__(self, store: FactReader, encoder: Encoder, model: Model | None = None) -> None:
         self._store, self.meanings, self._model = store, Meanings(encoder), model or load_model()
         self._proposer: Proposer | None = None
+        self._terms = Terms(store, encoder)
         self._threads = ThreadpoolController()
 
     def read(self, question: str, min_confidence: float | None = None) -> Verdict:
@@ -60,15 +74,47 @@ class Reader:
 
     def read_clues(self, clues: Clues, min_confidence: float | None = None) -> Verdict:
         """As `read`, for a caller that has looked at the clues first or knows better ones."""
+        return self.read_with(self._terms.current(), clues, min_confidence)
+
+    def read_with(
+        self,
+        term: Term | None,
+        clues: Clues,
+        min_confidence: float | None = None,
+        shipped: Shipped | None = None,
+    ) -> Verdict:
+        """With this term in place of the memory's own. `shipped` saves working that out again."""
         executor = Executor(self._store)
-        # The matrices are too small to gain from threads, which only spin on a busy machine.
-        with self._threads.limit(limits=1, user_api="blas"):
-            proposals = self._current_proposer().propose(clues, self._model)
         least = MIN_CONFIDENCE if min_confidence is None else min_confidence
+        hearing = Hearing(term, clues, executor) if term else None
         try:
-            return self._decide(proposals, executor, least)
+            with self.one_thread():
+                if hearing and hearing.recalled and hearing.recalled.plan is None and least > 0:
+                    return Verdict("unknown", [], _TAUGHT_TO_DECLINE, executor)
+                if hearing and (ranked := hearing.alone()):
+                    return self._decide(clues, Shipped(ranked, lambda: _DOUBTED), executor, least)
+                shipped = shipped or self.shipped(clues, executor)
+                if hearing:
+                    ranked = hearing.jointly(shipped.ranked, MIN_CONFIDENCE)
+                    shipped = shipped._replace(ranked=ranked)
+            return self._decide(clues, shipped, executor, least)
         except Undecided as undecided:
             return Verdict("unknown", [], str(undecided), executor)
+
+    def propose(self, clues: Clues) -> Proposals:
+        with self.one_thread():
+            return self._current_proposer().propose(clues, self._model)
+
+    def shipped(self, clues: Clues, executor: Executor) -> Shipped:
+        """Raises `Undecided` if the best plan reads an unsettled column."""
+        proposals = self.propose(clues)
+        ranked = self._ranked(proposals, run_all(proposals, executor))
+        return Shipped(ranked, lambda: unplaced(proposals))
+
+    def one_thread(self) -> AbstractContextManager[object]:
+        """The matrices are too small to gain from threads, which only spin on a busy machine."""
+        limit: AbstractContextManager[object] = self._threads.limit(limits=1, user_api="blas")
+        return limit
 
     def _current_proposer(self) -> Proposer:
         if self._proposer is None or self._proposer.atlas.schema is not self._store.schema():
@@ -85,11 +131,11 @@ class Reader:
             return f"the question has more than {MOST_TOKENS} words. Ask one thing at a time."
         return None
 
-    def _decide(self, proposals: Proposals, executor: Executor, least: float) -> Verdict:
-        ranked = self._ranked(proposals, run_all(proposals, executor))
+    def _decide(self, clues: Clues, found: Shipped, executor: Executor, least: float) -> Verdict:
+        ranked = found.ranked
         readings = [Reading(c.proposal.plan, c.result, confidence) for c, confidence in ranked]
         if not readings:
-            return Verdict("unknown", [], unplaced(proposals), executor)
+            return Verdict("unknown", [], found.reason(), executor)
         best = readings[0]
         if least <= 0:
             return Verdict("answered", readings, None, executor)
@@ -97,9 +143,9 @@ class Reader:
             rivals = [reading for reading in readings if reading.confidence >= RIVAL]
             if len(rivals) > 1 and sum(rival.confidence for rival in rivals) >= least:
                 return Verdict("ambiguous", rivals, "that can be read in two ways.", executor)
-            return Verdict("unknown", readings, unplaced(proposals), executor)
+            return Verdict("unknown", readings, found.reason(), executor)
 
-        plans = readings_by_namesake(proposals.clues, ranked[0][0].proposal, executor)
+        plans = readings_by_namesake(clues, ranked[0][0].proposal, executor)
         choices = [Reading(p, executor.run(p), best.confidence / len(plans)) for p in plans]
         if len({answer_key(choice.result, self._store) for choice in choices}) > 1:
             return Verdict("ambiguous", choices, "that name fits more than one thing.", executor)
@@ -108,13 +154,11 @@ class Reader:
         elif answer_key(choices[0].result, self._store) != answer_key(best.result, self._store):
             # Each namesake gives one figure, but added together they would give another.
             best = Reading(choices[0].plan, choices[0].result, best.confidence)
-        if reason := unrecorded(best.plan, best.result, proposals.clues.atlas):
+        if reason := unrecorded(best.plan, best.result, clues.atlas):
             return Verdict("unknown", [best], reason, executor)
         return Verdict("answered", [best, *readings[1:]], None, executor)
 
-    def _ranked(
-        self, proposals: Proposals, candidates: list[Candidate]
-    ) -> list[tuple[Candidate, float]]:
+    def _ranked(self, proposals: Proposals, candidates: list[Candidate]) -> Ranked:
         if not candidates:
             return []
         xp, evidence = NumPyBackend(), signs(proposals, candidates, self._model.vocabulary)

@@ -1,0 +1,116 @@
+"""A question as a wording with gaps, and the names and numbers that fill them."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from askfacts.facts import Period, ThingId, Value
+from askfacts.index import Mention
+from askfacts.text import Quantity, Token
+
+Wording: TypeAlias = tuple[str, ...]
+
+NAME, NUMBER = "<name>", "<number>"
+GAPS = (NAME, NUMBER)
+_SILENT = frozenset("?!.,;:\"'`。、《》〈〉「」『』()[]【】")
+
+
+class Filler(NamedTuple):
+    """One reading of the tokens from `start` up to `end`."""
+
+    start: int
+    end: int
+    sort: str  # "thing:<kind>", "value:<relation>", "number:<unit>" or "period:"
+    things: tuple[ThingId, ...] = ()
+    values: tuple[Value | Period, ...] = ()
+    score: float = 1.0
+    same_case: bool = True
+    nested: bool = False  # inside a longer name that is at least as sure
+    mention: int | None = None  # its place among the question's mentions
+
+    @property
+    def gap(self) -> str:
+        return NUMBER if self.sort.startswith(("number", "period")) else NAME
+
+    @property
+    def promise(self) -> float:
+        """How much it looks like what a question is about."""
+        length = math.log2(self.end - self.start)
+        return 2 * self.score + 0.4 * length + 0.3 * self.same_case - self.nested
+
+
+class Frame(NamedTuple):
+    wording: Wording
+    fillers: tuple[Filler, ...]  # one for each gap, in order
+
+    @property
+    def sorts(self) -> tuple[str, ...]:
+        return tuple(filler.sort for filler in self.fillers)
+
+
+class Asked:
+    """A question's words, and all that could fill a gap in them, the most promising first."""
+
+    def __init__(
+        self, tokens: Sequence[Token], mentions: Sequence[Mention], quantities: Sequence[Quantity]
+    ) -> None:
+        self.tokens = tokens
+        self._words = [None if token.norm in _SILENT else token.norm for token in tokens]
+        fillers = [*_named(mentions), *_counted(quantities)]
+        self.fillers = sorted(fillers, key=lambda filler: -filler.promise)
+
+    def words_of(self, start: int, end: int) -> Wording:
+        return tuple(word for word in self._words[start:end] if word)
+
+    def frame(self, fillers: Iterable[Filler]) -> Frame | None:
+        """None if two of them overlap."""
+        ordered = tuple(sorted(fillers, key=lambda filler: filler.start))
+        if any(left.end > right.start for left, right in pairwise(ordered)):
+            return None
+        wording: Wording = ()
+        at = 0
+        for filler in ordered:
+            wording += (*self.words_of(at, filler.start), filler.gap)
+            at = filler.end
+        return Frame(wording + self.words_of(at, len(self.tokens)), ordered)
+
+    def frames_among(self, openings: Collection[Wording]) -> Iterator[Frame]:
+        """Every frame whose wording is among the `openings` as far as each of its gaps."""
+
+        def grow(said: Wording, at: int, fillers: tuple[Filler, ...]) -> Iterator[Frame]:
+            yield Frame(said + self.words_of(at, len(self.tokens)), fillers)
+            for filler in self.fillers:
+                opening = (*said, *self.words_of(at, filler.start), filler.gap)
+                if filler.start >= at and opening in openings:
+                    yield from grow(opening, filler.end, (*fillers, filler))
+
+        return grow((), 0, ())
+
+
+def openings_of(wording: Wording) -> Iterator[Wording]:
+    return (wording[: at + 1] for at, word in enumerate(wording) if word in GAPS)
+
+
+def _named(mentions: Sequence[Mention]) -> Iterator[Filler]:
+    for at, mention in enumerate(mentions):
+        start, end = mention.start, mention.end
+        nested = any(
+            other.start <= start
+            and end <= other.end
+            and other.end - other.start > end - start
+            and other.score >= min(mention.score, 0.8)
+            for other in mentions
+        )
+        sort = f"value:{mention.relation}" if mention.relation else f"thing:{mention.kind}"
+        found = mention.things, mention.values, mention.score, mention.same_case
+        yield Filler(start, end, sort, *found, nested, at)
+
+
+def _counted(quantities: Sequence[Quantity]) -> Iterator[Filler]:
+    for each in quantities:
+        if each.value is not None:
+            sort = f"number:{'ordinal' if each.ordinal else each.unit or ''}"
+            yield Filler(each.start, each.end, sort, (), (each.value,), 0.8)
+        if each.period is not None:
+            yield Filler(each.start, each.end, "period:", (), (each.period,), 0.8)
