@@ -9,7 +9,7 @@ from askfacts import Memory
 from askfacts.facts import ValueType
 from askfacts.index import keys_of
 from askfacts.ingest import export
-from askfacts.ingest.update import filing_keys
+from askfacts.ingest.filing import filing_keys
 from tests.ingesting import Held
 
 

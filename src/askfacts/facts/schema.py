@@ -1,7 +1,7 @@
 """The summary of a memory: its kinds of thing and its relations."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -78,3 +78,22 @@ class Schema:
 
     def type_after(self, step: Step) -> ValueType:
         return ValueType.THING if step.inverse else self.relations[step.relation].type
+
+    def resembles(self, other: "Schema") -> bool:
+        """Whether only counts, ranges and examples differ, as after most small changes."""
+        pairs = ((self.kinds, other.kinds), (self.relations, other.relations))
+        return all(
+            list(mine) == list(theirs)
+            and all(mine[k] is theirs[k] or _bare(mine[k]) == _bare(theirs[k]) for k in mine)
+            for mine, theirs in pairs
+        )
+
+
+def _bare(entry: Kind | Relation) -> Kind | Relation:
+    if isinstance(entry, Kind):
+        return replace(entry, count=0)
+    subjects, objects = dict.fromkeys(entry.subjects, 0), dict.fromkeys(entry.objects, 0)
+    return replace(
+        entry, count=0, subject_count=0, object_count=0, subjects=subjects, objects=objects,
+        examples=(), low=None, high=None,
+    )  # fmt: skip

@@ -1,8 +1,8 @@
 """What every format is read into: tables and triples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, overload
 
 # Text as the file has it, or a number or flag where the format types it. A typed date is ISO
 # text. A list holds the several values of one cell.
@@ -52,11 +52,52 @@ class Triple(NamedTuple):
     row: int | None = None
 
 
+@dataclass(slots=True, eq=False)
+class Triples(Sequence[Triple]):
+    """Triples as parallel columns, which take a quarter of the room."""
+
+    subjects: list[str]
+    relations: list[str]
+    objects: list[Scalar | Literal]
+    rows: Sequence[int | None]
+
+    @classmethod
+    def of(cls, triples: Iterable[Triple]) -> "Triples":
+        if isinstance(triples, Triples):
+            return triples
+        rows: list[int | None] = []
+        found = cls([], [], [], rows)
+        for subject, relation, end, row in triples:
+            found.subjects.append(subject)
+            found.relations.append(relation)
+            found.objects.append(end)
+            rows.append(row)
+        return found
+
+    def __len__(self) -> int:
+        return len(self.subjects)
+
+    def __iter__(self) -> Iterator[Triple]:
+        return map(Triple, self.subjects, self.relations, self.objects, self.rows)
+
+    @overload
+    def __getitem__(self, at: int) -> Triple: ...
+    @overload
+    def __getitem__(self, at: slice) -> "Triples": ...
+    def __getitem__(self, at: int | slice) -> "Triple | Triples":
+        if isinstance(at, slice):
+            return Triples(self.subjects[at], self.relations[at], self.objects[at], self.rows[at])
+        return Triple(self.subjects[at], self.relations[at], self.objects[at], self.rows[at])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+
 @dataclass(slots=True)
 class Graph:
     """Triples. In RDF a `str` is an IRI or a blank node ("_:b1"); elsewhere it is untyped text."""
 
-    triples: list[Triple]
+    triples: Sequence[Triple]
     rdf: bool = False
     sheet: str | None = None
     skipped: list[tuple[int | None, str]] = field(default_factory=list)  # (row, reason)

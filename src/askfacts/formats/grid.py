@@ -1,11 +1,13 @@
 """Find the tables in a grid of cells, among titles, notes, totals and empty rows."""
 
 import re
+from array import array
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from itertools import pairwise, zip_longest
 
-from askfacts.formats.content import Cell, Table
+from askfacts.formats.content import Table
 from askfacts.formats.headers import (
     Row,
     column_of,
@@ -19,6 +21,7 @@ from askfacts.formats.headers import (
     usual_shape,
 )
 from askfacts.formats.reshaping import fill_dittos, fill_groups, side_by_side, upright
+from askfacts.formats.rows import Rows, without
 from askfacts.formats.totals import find_totals
 from askfacts.formats.triples import triple_columns
 from askfacts.formats.words import WORDS
@@ -36,16 +39,17 @@ _UNIT = re.compile(r"[(\[（]?([^\d()\[\]（）][^()\[\]（）]{0,11})[)\]）]?"
 
 
 def tables_in(
-    name: str, rows: list[Row], numbers: list[int], sheet: str | None = None
+    name: str, given: Sequence[Row], numbered: Sequence[int], sheet: str | None = None
 ) -> list[Table]:
-    """The tables in these rows, which must not be empty ones. `numbers` are their row numbers."""
+    """The tables in these rows, which must not be empty ones. `numbered` has their numbers."""
+    rows, numbers = given if isinstance(given, Rows) else Rows(given), array("q", numbered)
     bounds = [0, *_later_tables(rows, numbers), len(rows)] if rows else []
     tables: list[Table] = []
     names: list[str] = []
     for start, end in pairwise(bounds):
         title = _first_text(rows[start])
         titled = start and len(filled_in(rows[start])) == 1 and len(title) <= _LONGEST_TITLE
-        tables += _tables(rows[start:end], numbers[start:end], sheet)
+        tables += _tables(rows.part(range(start, end)), numbers[start:end], sheet)
         names += [title if titled else name] * (len(tables) - len(names))
     for table, unique in zip(tables, unique_headers(names), strict=True):
         table.name = unique
@@ -56,14 +60,16 @@ def _first_text(row: Row) -> str:
     return next(filter(None, map(text_of, row)), "")
 
 
-def _later_tables(rows: list[Row], numbers: list[int]) -> list[int]:
+def _later_tables(rows: Rows, numbers: Sequence[int]) -> list[int]:
     """Where another table starts: after an empty row, with a header of its own."""
+    if numbers[-1] - numbers[0] == len(rows) - 1:
+        return []
     gaps = [index for index in range(1, len(rows)) if numbers[index] > numbers[index - 1] + 1]
     if len(gaps) > _MOST_TABLES:
         return []
     starts = [0]
     for gap, end in pairwise([*gaps, len(rows)]):
-        above = rows[starts[-1] : gap][:_SAMPLE]
+        above = rows[starts[-1] : min(gap, starts[-1] + _SAMPLE)]
         top = gap + (len(filled_in(rows[gap])) == 1)
         if end - top < 3 or len(above) < 3 or rows[top] in above:
             continue
@@ -71,7 +77,7 @@ def _later_tables(rows: list[Row], numbers: list[int]) -> list[int]:
         if len(above) - first < 3 or not _heads(above[first], above[first + 1 :]):
             continue
         named = all(shape_of(rows[top][index]) == "text" for index in filled_in(rows[top]))
-        if named and _heads(rows[top], rows[top + 1 : end][:_SAMPLE]):
+        if named and _heads(rows[top], rows[top + 1 : min(end, top + 1 + _SAMPLE)]):
             starts.append(gap)
     return starts[1:]
 
@@ -108,7 +114,7 @@ def _is_remark(row: Row) -> bool:
     ) or (all(RULE.fullmatch(text_of(row[index])) for index in filled_in(row)))
 
 
-def _find_top(rows: list[Row], numbers: list[int]) -> tuple[int, bool]:
+def _find_top(rows: Rows, numbers: Sequence[int]) -> tuple[int, bool]:
     """The index of the table's first row, and whether that row is a header."""
     top = _first_full_row(rows)
     # Lines of "label, value" above a narrow table are as wide as it; an empty row ends them.
@@ -150,7 +156,7 @@ def _is_title(row: Row, second: Row, body: Sequence[Row]) -> bool:
     return differs > 0 and not matches and len(filled_in(second)) == len(filled_in(row))
 
 
-def _read_header(rows: list[Row], numbers: list[int], top: int) -> tuple[list[str], int, int]:
+def _read_header(rows: Rows, numbers: Sequence[int], top: int) -> tuple[list[str], int, int]:
     """The headers, with the index of their first row and of the first row of data."""
     names = [text_of(cell) for cell in rows[top]]
     names[0] = names[0].removeprefix("# ") if _is_remark(rows[top]) else names[0]
@@ -207,10 +213,10 @@ def _stacked(upper: Row, lower: Row) -> list[str]:
     return names
 
 
-def _find_bottom(rows: list[Row], numbers: list[int], start: int, width: int) -> int:
+def _find_bottom(rows: Rows, numbers: Sequence[int], start: int, width: int) -> int:
     """The index of the first note below the table. A sparse row alone is still data."""
     end = len(rows)
-    sample = rows[start : max(start + 1, end - 2)][-_SAMPLE:]
+    sample = _last(rows, start, max(start + 1, end - 2))
     shapes = [usual_shape(column_of(sample, index)) for index in range(width)]
     while end > max(start + 1, len(rows) - _MARGIN) and (
         len(filled_in(rows[end - 1])) <= max(1, width // 2) or _is_note(rows[end - 1], shapes)
@@ -218,7 +224,7 @@ def _find_bottom(rows: list[Row], numbers: list[int], start: int, width: int) ->
         end -= 1
     if width < 2 or end == len(rows):
         return len(rows)
-    body = rows[start:end][-_SAMPLE:]
+    body = _last(rows, start, end)
     shapes = [usual_shape(column_of(body, index)) for index in range(width)]
     sparsest = min(len(filled_in(row)) for row in body)
     unbroken = numbers[end - 1] - numbers[start] == end - 1 - start
@@ -240,6 +246,10 @@ def _find_bottom(rows: list[Row], numbers: list[int], start: int, width: int) ->
     return len(rows)
 
 
+def _last(rows: Rows, start: int, end: int) -> list[Row]:
+    return rows[max(start, end - _SAMPLE) : end]
+
+
 def _is_note(row: Row, shapes: list[str | None]) -> bool:
     """A row that starts as notes do, unless it has figures where the table does: "Note 10, 599"."""
     label = _first_text(row).lower()
@@ -251,7 +261,7 @@ def _is_note(row: Row, shapes: list[str | None]) -> bool:
     return not fits and (len(filled_in(row)) <= 2 or bool(re.search("[:：]", label)))
 
 
-def _tables(rows: list[Row], numbers: list[int], sheet: str | None) -> list[Table]:
+def _tables(rows: Rows, numbers: MutableSequence[int], sheet: str | None) -> list[Table]:
     top, headed = _find_top(rows, numbers)
     names: list[str] = []
     start = top
@@ -261,20 +271,22 @@ def _tables(rows: list[Row], numbers: list[int], sheet: str | None) -> list[Tabl
     usual = widths.most_common(1)[0][0] if widths else 0
     if headed and sheet is None and set(widths) == {len(names) + 1} and _has_row_names(rows, start):
         names.insert(0, "")
-    width = max(len(names), usual) if sheet is None else max(map(len, rows[top:]))
+    width = max(len(names), usual) if sheet is None else rows.widest(top)
     end = _find_bottom(rows, numbers, start, width)
 
-    odd = _odd_rows(rows, range(start, end), rows[top] if headed else None, width)
-    kept = [index for index in range(start, end) if index not in odd]
-    body = [rows[index] for index in kept]
+    span = range(start, end)
+    odd = _odd_rows(rows, span, rows[top] if headed else None, width)
+    body, kept = rows.part(span, odd), without(numbers, span, odd)
     decimal = _decimal_mark(body[:_SAMPLE])
-    totals = set() if triple_columns(names) else {kept[at] for at in find_totals(body, decimal)}
+    totals = set()
+    if not triple_columns(names):
+        totals = {bisect_left(numbers, kept[at]) for at in find_totals(body, decimal)}
     if totals:
         odd |= dict.fromkeys(totals, "a total of other rows")
-        kept = [index for index in kept if index not in totals]
-        body = [rows[index] for index in kept]
+        body, kept = rows.part(span, odd), without(numbers, span, odd)
 
-    table = Table("", [], [], [numbers[index] for index in kept], sheet, not headed)
+    unbroken = kept and kept[-1] - kept[0] == len(kept) - 1
+    table = Table("", [], [], range(kept[0], kept[-1] + 1) if unbroken else kept, sheet, not headed)
     table.decimal = decimal
     table.skipped += [(number, "above the table") for number in numbers[:top]]
     table.skipped += [(numbers[index], reason) for index, reason in sorted(odd.items())]
@@ -282,7 +294,7 @@ def _tables(rows: list[Row], numbers: list[int], sheet: str | None) -> list[Tabl
     names += [""] * (width - len(names))
     positions = []
     for index, header in enumerate(unique_headers(names)):
-        column: list[Cell] = [row[index] if index < len(row) else None for row in body]
+        column = body.column(index)
         if names[index] or any(map(text_of, column)):
             table.headers.append(header)
             table.columns.append(column)
@@ -291,7 +303,8 @@ def _tables(rows: list[Row], numbers: list[int], sheet: str | None) -> list[Tabl
         return [table]
     fill_dittos(table)
     if totals:
-        fill_groups(table, {numbers[i] for i in kept if i == kept[0] or i - 1 in totals})
+        after = (index + 1 for index in totals if index + 1 < end and index + 1 not in odd)
+        fill_groups(table, {kept[0], *(numbers[index] for index in after)})
     return [upright(part) for part in side_by_side(table, names, positions)]
 
 
@@ -302,22 +315,23 @@ def _decimal_mark(rows: Sequence[Row]) -> str | None:
     return "either" if len(seen) > 1 else next(iter(seen), None)
 
 
-def _has_row_names(rows: list[Row], start: int) -> bool:
+def _has_row_names(rows: Rows, start: int) -> bool:
     """R leaves the header one cell short, over a first column of distinct row names."""
     sample = rows[start : start + _SAMPLE]
     return len({row[0] for row in sample}) == len(sample) and any(row[-1] for row in sample)
 
 
-def _odd_rows(rows: list[Row], span: range, header: Row | None, width: int) -> dict[int, str]:
+def _odd_rows(rows: Rows, span: range, header: Row | None, width: int) -> dict[int, str]:
     """The rows inside a table that are not data, with the reason."""
     odd: dict[int, str] = {}
     # Most rows are cleared by their first cell, and each distinct one is looked at once.
     suspects = {
         cell
-        for cell in {rows[index][0] for index in span}
+        for cell in set(rows.column(0))
         if (text := text_of(cell))[:1] in "#-=_+:|`" or WORDS.pattern("page").match(text.lower())
     }
-    for index in span:
+    unusual = {*rows.ragged, *rows.starting_with(suspects.union((header or ())[:1]))}
+    for index in span if rows.width > width else filter(span.__contains__, unusual):
         row = rows[index]
         if len(row) > width and filled_in(row[width:]):
             odd[index] = f"{len(row)} cells for {width} columns; quote cells that hold a separator"

@@ -22,6 +22,13 @@ def text_of(cell: Cell) -> str:
     return "" if cell is None else str(cell).strip()
 
 
+def texts_of(cells: Sequence[Cell]) -> list[str]:
+    try:
+        return list(map(str.strip, cells))  # type: ignore[arg-type]
+    except TypeError:
+        return list(map(text_of, cells))
+
+
 def filled_in(row: Row) -> list[int]:
     return [index for index, cell in enumerate(row) if text_of(cell)]
 

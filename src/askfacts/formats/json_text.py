@@ -40,23 +40,28 @@ def read_json(source: Source) -> Sequence[Content]:
 
 def _values(source: Source) -> Iterator[Any]:
     """Each JSON value in the file: one, or one on every line."""
-    text = source.text()
-    decoder = json.JSONDecoder(strict=False)
-    position = 0
-    while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        try:
-            value, position = decoder.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{source} line {error.lineno}, column {error.colno}: "
-                f"{error.msg.removesuffix(' at')}; correct the JSON there"
-            ) from None
-        except (RecursionError, ValueError) as error:
-            line = text.count("\n", 0, position) + 1
-            if isinstance(error, RecursionError):
-                raise too_deep(f"{source} line {line}") from None
-            raise InputError(f"{source} line {line}: a number is too long; quote it") from None
-        yield value
+    blocks, decoder = source.blocks()(), json.JSONDecoder(strict=False)
+    above = 0  # lines in earlier blocks
+    for text in blocks:
+        position = 0
+        while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+            try:
+                value, position = decoder.raw_decode(text, position)
+            except json.JSONDecodeError as error:
+                if rest := "".join(blocks):  # the value may only run on past its block
+                    text += rest
+                    continue
+                raise InputError(
+                    f"{source} line {above + error.lineno}, column {error.colno}: "
+                    f"{error.msg.removesuffix(' at')}; correct the JSON there"
+                ) from None
+            except (RecursionError, ValueError) as error:
+                line = above + text.count("\n", 0, position) + 1
+                if isinstance(error, RecursionError):
+                    raise too_deep(f"{source} line {line}") from None
+                raise InputError(f"{source} line {line}: a number is too long; quote it") from None
+            yield value
+        above += text.count("\n")
 
 
 def _is_linked_data(value: Any) -> bool:

@@ -5,15 +5,15 @@ import json
 import re
 from collections import deque
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any, cast
 
 import pyoxigraph as ox
 
 from askfacts.facts import InputError
-from askfacts.formats.content import Graph, Literal, Triple
+from askfacts.formats.content import Graph, Literal, Scalar, Triples
 from askfacts.formats.limits import MAX_CELL, MAX_DEPTH, too_deep, too_long
 from askfacts.formats.markup import xml_text
-from askfacts.formats.source import Source
+from askfacts.formats.source import Blocks, Source, blocks_of
 
 _TEXT_FORMATS = {
     ".ttl": ox.RdfFormat.TURTLE,
@@ -32,19 +32,19 @@ _QUOTING = re.compile(
 
 
 def read_rdf(source: Source) -> list[Graph]:
-    text = source.text()
-    if text.count("<<") > MAX_DEPTH:
-        _check_quoting(source, text)
-    return [_parse(source, text, _TEXT_FORMATS.get(source.suffix, ox.RdfFormat.TURTLE))]
+    blocks = source.blocks()
+    if sum(block.count("<<") for block in blocks()) > MAX_DEPTH:
+        _check_quoting(source, "".join(blocks()))
+    return [_parse(source, blocks, _TEXT_FORMATS.get(source.suffix, ox.RdfFormat.TURTLE))]
 
 
 def read_rdf_xml(source: Source) -> list[Graph]:
-    return [_parse(source, xml_text(source), ox.RdfFormat.RDF_XML)]
+    return [_parse(source, blocks_of(xml_text(source)), ox.RdfFormat.RDF_XML)]
 
 
 def read_json_ld(source: Source, document: Any) -> list[Graph]:
     _localise_contexts(source, document, 1)
-    return [_parse(source, json.dumps(document), ox.RdfFormat.JSON_LD)]
+    return [_parse(source, blocks_of(json.dumps(document)), ox.RdfFormat.JSON_LD)]
 
 
 def _check_quoting(source: Source, text: str) -> None:
@@ -78,7 +78,8 @@ def _localise_contexts(source: Source, node: Any, depth: int) -> None:
         _localise_contexts(source, child, depth + 1)
 
 
-def _long_line(source: Source, text: str) -> str | None:
+def _long_line(source: Source, blocks: Blocks) -> str | None:
+    text = "".join(blocks())
     found = re.search(rf"(?m)^.{{{MAX_CELL}}}", text)
     if not found or source.suffix in (".json", ".jsonld"):  # parsed from a rewritten copy
         return None
@@ -99,20 +100,32 @@ def _failing_line(source: Source, text: str) -> int:
     return stream.getvalue().count(b"\n", 0, max(0, stream.tell() - 1)) + 1
 
 
-def _parse(source: Source, text: str, syntax: ox.RdfFormat) -> Graph:
-    graph = Graph([], rdf=True)
+class _Stream(io.RawIOBase):
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks, self._block = blocks(), io.BytesIO()
+
+    def read(self, size: int = -1) -> bytes:
+        if not (data := self._block.read(size)):
+            self._block = io.BytesIO(next(self._blocks, "").encode())
+        return data or self._block.read(size)
+
+
+def _parse(source: Source, blocks: Blocks, syntax: ox.RdfFormat) -> Graph:
+    subjects: list[str] = []
+    relations: list[str] = []
+    objects: list[Scalar | Literal] = []
     names: dict[object, str] = {}  # equal terms share one string
 
     def name_of(term: Any) -> str:
-        if (name := names.get(term)) is None:
+        if isinstance(term, ox.BlankNode):
             # The parser names anonymous nodes at random; one file must always read the same.
-            blank = isinstance(term, ox.BlankNode)
-            name = names[term] = f"_:b{len(names)}" if blank else term.value
-        return name
+            return names.setdefault(term, f"_:b{len(names)}")
+        name = term.value
+        return names.setdefault(name, name)
 
     quoted = 0
     try:
-        for quad in ox.parse(text, syntax, base_iri=source.iri):
+        for quad in ox.parse(cast("IO[bytes]", _Stream(blocks)), syntax, base_iri=source.iri):
             term = quad.object
             end: str | Literal
             if isinstance(term, ox.Literal):
@@ -120,23 +133,26 @@ def _parse(source: Source, text: str, syntax: ox.RdfFormat) -> Graph:
                 datatype = None if language else name_of(term.datatype)
                 end = Literal(term.value, None if datatype == _PLAIN else datatype, language)
                 if len(end.text) > MAX_CELL:
-                    raise too_long(_long_line(source, text) or f"{source}, at {quad.subject}")
+                    raise too_long(_long_line(source, blocks) or f"{source}, at {quad.subject}")
             elif isinstance(term, ox.Triple):
                 quoted += 1
                 continue
             else:
                 end = name_of(term)
-            graph.triples.append(Triple(name_of(quad.subject), name_of(quad.predicate), end))
+            subjects.append(name_of(quad.subject))
+            relations.append(name_of(quad.predicate))
+            objects.append(end)
     except SyntaxError as error:
         # JSON-LD was parsed from a rewritten copy, whose positions are not the file's.
         placed = error.lineno and syntax != ox.RdfFormat.JSON_LD
         place = f" line {error.lineno}, column {error.offset}" if placed else ""
         if not placed and syntax == ox.RdfFormat.RDF_XML:
-            place = f" line {_failing_line(source, text)}"
+            place = f" line {_failing_line(source, ''.join(blocks()))}"
         cause = " ".join(re.sub(r"^Parser error [^:]*: ", "", error.msg).split())[:200]
         raise InputError(f"{source}{place}: {cause}; correct the {syntax.name} there") from None
     except MemoryError:  # how the parser reports a token that outgrows its buffer
-        raise too_long(_long_line(source, text) or str(source)) from None
+        raise too_long(_long_line(source, blocks) or str(source)) from None
+    graph = Graph(Triples(subjects, relations, objects, [None] * len(subjects)), rdf=True)
     if quoted:
         graph.skipped.append((None, f"{quoted} statements about quoted triples"))
     return graph

@@ -49,6 +49,7 @@ def scalar(value: Any) -> Scalar | None:
 def fields_of(where: str, records: Iterable[Mapping[Any, Any] | None]) -> tuple[Fields, int]:
     """Turn records into columns, and count them."""
     fields: dict[Any, list[Any]] = {}
+    pool: dict[str, str] = {}  # equal texts share one string
     count = held = 0
     for count, record in enumerate(records, 1):
         held += len(record or ())
@@ -59,7 +60,7 @@ def fields_of(where: str, records: Iterable[Mapping[Any, Any] | None]) -> tuple[
                 check_padding(where, len(fields) * count, held)
             if len(column) < count - 1:
                 column.extend([None] * (count - 1 - len(column)))
-            column.append(value)
+            column.append(pool.setdefault(value, value) if type(value) is str else value)
     check_padding(where, len(fields) * count, held)
     for column in fields.values():
         column.extend([None] * (count - len(column)))

@@ -52,7 +52,7 @@ def side_by_side(table: Table, names: list[str], positions: list[int]) -> list[T
         parts.append(replace(table, headers=headers, columns=cells, rows=rows, skipped=skipped))
     repeated = all(part.headers == parts[0].headers for part in parts)
     uneven = len({len(part.rows) for part in parts}) > 1 and all(
-        list(part.rows) == table.rows[: len(part.rows)]
+        list(part.rows) == list(table.rows[: len(part.rows)])
         and usual_shape(part.columns[0][:_SAMPLE]) == "text"
         and len(set(part.columns[0])) == len(part.rows) > 1
         for part in parts

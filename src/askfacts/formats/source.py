@@ -1,17 +1,25 @@
 """A file's bytes and text, decompressed and decoded."""
 
+import builtins
 import codecs
 import gzip
 import io
 import re
 import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 from urllib.parse import quote
 
 from askfacts.facts import InputError
+from askfacts.facts.progress import report
 from askfacts.formats.limits import check_expanded, too_long
+
+Blocks: TypeAlias = Callable[[], Iterator[str]]  # each call reads a text from its start
 
 # Unrestricted, the detector takes a short Windows-1252 file for one of its many cousins.
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]  # every separator has a zero byte
@@ -50,22 +58,59 @@ class Source:
         with self.path.open("rb") as file:
             return file.read(2) == _GZIP_MAGIC
 
-    def bytes(self, limit: int = -1) -> bytes:
+    def bytes(self, limit: int = -1) -> builtins.bytes:
         """The content, or its first `limit` bytes."""
-        if not self.gzipped:
-            with self.path.open("rb") as file:
-                return file.read(limit)
+        with self._opened() as stream:
+            if limit < 0 and self.gzipped:
+                deque(self._chunks(), 0)  # measure first, so that a bomb is never held in memory
+            return stream.read(limit)
+
+    @contextmanager
+    def _opened(self) -> Iterator[io.BufferedIOBase]:
         try:
-            with gzip.open(self.path) as stream:
-                if limit < 0:
-                    # Measure first, so that a bomb is never held in memory.
-                    packed = self.path.stat().st_size
-                    while stream.read(_CHUNK):
-                        check_expanded(str(self), stream.tell(), packed)
-                    stream.rewind()
-                return stream.read(limit)
+            with gzip.open(self.path) if self.gzipped else self.path.open("rb") as stream:
+                yield stream
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{self}: damaged gzip file ({error}); get a fresh copy") from None
+
+    def _chunks(self) -> Iterator[builtins.bytes]:
+        packed = self.path.stat().st_size if self.gzipped else 0
+        with self._opened() as stream:
+            while chunk := stream.read(_CHUNK):
+                if packed:
+                    check_expanded(str(self), stream.tell(), packed)
+                yield chunk
+
+    def blocks(self) -> Blocks:
+        """The text in blocks that end with a line. UTF-8 is never held in memory whole."""
+        self._check_runs()
+        size = None if self.encoding else self._size_as_utf8()
+        if size is None:
+            return blocks_of(self.text())
+
+        def pieces() -> Iterator[str]:
+            decode = codecs.getincrementaldecoder("utf-8-sig")("replace").decode
+            done = 0
+            for chunk in self._chunks():
+                done += len(chunk)
+                yield decode(chunk).removesuffix(_DOS_END if done >= size else "")
+                if size > _CHUNK:
+                    report("reading", min(done, size), size)
+
+        return lambda: _at_line_ends(pieces())
+
+    def _size_as_utf8(self) -> int | None:
+        decode, size = codecs.getincrementaldecoder("utf-8")().decode, 0
+        try:
+            for chunk in self._chunks():
+                if not size and b"\0" in chunk[:4]:
+                    return None
+                decode(chunk)
+                size += len(chunk)
+            decode(b"", True)
+        except UnicodeDecodeError:
+            return None
+        return size
 
     def text(self, declared: str | None = None) -> str:
         """The decoded content. `declared` is the encoding that the file itself states."""
@@ -96,6 +141,22 @@ class Source:
                 if not _ENDS_A_VALUE.search(chunk):
                     raise too_long(f"{self} line {line}")
                 line += chunk.count(b"\n")
+
+
+def blocks_of(text: str) -> Blocks:
+    return lambda: _at_line_ends(text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK))
+
+
+def _at_line_ends(pieces: Iterable[str]) -> Iterator[str]:
+    held: list[str] = []
+    for piece in pieces:
+        # Wait for the next piece, so that a text of one piece is one block.
+        if held and (cut := piece.find("\n") + 1):
+            yield "".join([*held, piece[:cut]])
+            held, piece = [], piece[cut:]
+        held.append(piece)
+    if rest := "".join(held):
+        yield rest
 
 
 def _unzipped(path: Path) -> Path:

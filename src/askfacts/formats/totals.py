@@ -6,7 +6,8 @@ from itertools import accumulate
 from math import isclose
 
 from askfacts.formats.content import Cell
-from askfacts.formats.headers import Row, filled_in, shape_of, text_of
+from askfacts.formats.headers import filled_in, shape_of, text_of
+from askfacts.formats.rows import Rows
 from askfacts.formats.words import WORDS
 
 _LABEL_COLUMNS = 3  # a total's label is in one of the first few
@@ -16,7 +17,7 @@ _ROUNDING = 0.001  # the share by which a total may differ from the sum of round
 _AMOUNT = re.compile(r"([-−(]?)[^\d\s]{0,3} ?(-?)(\d[\d.,' \u00a0\u202f]*)[^\d]{0,4}")
 
 
-def find_totals(rows: list[Row], decimal: str | None) -> set[int]:
+def find_totals(rows: Rows, decimal: str | None) -> set[int]:
     """The indexes of the totals. A company may be called Total, so the figures must bear it out."""
     figures = _Figures(rows, decimal)
     labelled = _labelled(rows)
@@ -53,14 +54,14 @@ def _label(cell: Cell) -> str:
     return text_of(cell).lower().rstrip(":： ")
 
 
-def _labelled(rows: list[Row]) -> dict[int, int]:
+def _labelled(rows: Rows) -> dict[int, int]:
     """For each row with a word like "total" near its start, in order, the column of that word."""
     found: dict[int, int] = {}
     pattern = WORDS.pattern("total_word")
     for column in reversed(range(_LABEL_COLUMNS)):
+        whole = rows.column(column)
         for start in range(0, len(rows), _BATCH):
-            batch = rows[start : start + _BATCH]
-            cells = [row[column] if column < len(row) else None for row in batch]
+            cells = whole[start : start + _BATCH]
             # One search clears the usual batch, which has no such word.
             if pattern.search("\n".join(c for c in cells if isinstance(c, str)).lower()):
                 labels = {cell for cell in set(cells) if pattern.search(_label(cell))}
@@ -68,7 +69,7 @@ def _labelled(rows: list[Row]) -> dict[int, int]:
     return dict(sorted(found.items()))
 
 
-def _is_bare_total(rows: list[Row], figures: "_Figures", totals: set[int]) -> bool:
+def _is_bare_total(rows: Rows, figures: "_Figures", totals: set[int]) -> bool:
     """A last row with no label, whose every figure is the sum of those above."""
     last = len(rows) - 1
     filled = filled_in(rows[last])
@@ -78,7 +79,7 @@ def _is_bare_total(rows: list[Row], figures: "_Figures", totals: set[int]) -> bo
     return len(own) == len(filled) and figures.match(own, [], totals, last, len(own))
 
 
-def _statistics(rows: list[Row], totals: set[int]) -> set[int]:
+def _statistics(rows: Rows, totals: set[int]) -> set[int]:
     """The rows such as "Average" and "Max" that end a table. Alone, Max is a person."""
     block, telling = set(), False
     for index in reversed(range(1, len(rows))):
@@ -95,7 +96,7 @@ def _statistics(rows: list[Row], totals: set[int]) -> set[int]:
 class _Figures:
     """A rough reading of the table's numbers, enough to check a sum."""
 
-    def __init__(self, rows: list[Row], decimal: str | None) -> None:
+    def __init__(self, rows: Rows, decimal: str | None) -> None:
         self._rows = rows
         self._mark = "," if decimal == "," else "."
         self._running: dict[int, list[float]] = {}
@@ -132,7 +133,7 @@ class _Figures:
             yield running[at] - sum(running[index + 1] - running[index] for index in totals)
 
     def _column(self, column: int) -> list[float]:
-        return [(self._amount(row[column]) or 0) if column < len(row) else 0 for row in self._rows]
+        return [self._amount(cell) or 0 for cell in self._rows.column(column)]
 
     def _amount(self, cell: Cell) -> float | None:
         text = text_of(cell)

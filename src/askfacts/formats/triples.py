@@ -1,9 +1,12 @@
 """Tables whose headers say that they hold triples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from types import NoneType
+from typing import cast
 
-from askfacts.formats.content import Graph, Table, Triple
-from askfacts.formats.headers import text_of
+from askfacts.formats.content import Graph, Literal, Scalar, Table, Triple, Triples
+from askfacts.formats.headers import texts_of
 from askfacts.formats.words import WORDS, plain_header
 
 
@@ -23,16 +26,26 @@ def as_graph(table: Table) -> Graph | None:
     order = triple_columns(table.headers)
     if order is None:
         return None
-    graph = Graph([], sheet=table.sheet, skipped=table.skipped)
-    subjects, relations, objects = (table.columns[index] for index in order)
-    for start, link, end, row in zip(subjects, relations, objects, table.rows, strict=True):
-        subject, relation = text_of(start), text_of(link)
-        if not subject or not relation or end is None or end == "":
-            graph.skipped.append((row, "a triple needs a subject, a relation and an object"))
-        elif isinstance(start, list) or isinstance(link, list):
-            graph.skipped.append((row, "only the object of a triple may be a list"))
-        elif isinstance(end, list):
-            graph.triples.extend(Triple(subject, relation, item, row) for item in end)
-        else:
-            graph.triples.append(Triple(subject, relation, end, row))
-    return graph
+    return graph_of(table, order, table.skipped)
+
+
+def graph_of(table: Table, order: Sequence[int], skipped: list[tuple[int | None, str]]) -> Graph:
+    """The triples in three columns. The rows that hold none are added to `skipped`."""
+    starts, links, ends = (table.columns[index] for index in order)
+    subjects, relations = texts_of(starts), texts_of(links)
+    classes = set(map(type, chain(starts, links, ends)))
+    if classes.isdisjoint((list, NoneType)) and all(subjects) and all(relations) and "" not in ends:
+        objects = cast("list[Scalar | Literal]", ends)
+        return Graph(Triples(subjects, relations, objects, table.rows), False, table.sheet, skipped)
+
+    def stated() -> Iterator[Triple]:
+        for at, (end, row) in enumerate(zip(ends, table.rows, strict=True)):
+            if not subjects[at] or not relations[at] or end is None or end == "":
+                skipped.append((row, "a triple needs a subject, a relation and an object"))
+            elif isinstance(starts[at], list) or isinstance(links[at], list):
+                skipped.append((row, "only the object of a triple may be a list"))
+            else:
+                for item in end if isinstance(end, list) else (end,):
+                    yield Triple(subjects[at], relations[at], item, row)
+
+    return Graph(Triples.of(stated()), False, table.sheet, skipped)

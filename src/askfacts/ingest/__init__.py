@@ -2,8 +2,9 @@
 
 from askfacts.ingest.export import export
 from askfacts.ingest.mapping import Mapping, parse_mapping, read_mapping
+from askfacts.ingest.patching import BY_HAND
 from askfacts.ingest.template import mapping_template
-from askfacts.ingest.update import BY_HAND, Skipped, Summary, add, add_facts, remove, remove_facts
+from askfacts.ingest.update import Skipped, Summary, add, add_facts, remove, remove_facts
 
 __all__ = [
     "BY_HAND",

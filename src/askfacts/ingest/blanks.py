@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from hashlib import blake2b
 
-from askfacts.formats.content import Graph
+from askfacts.formats.content import Graph, Triples
 
 BLANK = "_:"
 _ROUNDS = 4  # how far a node's neighbourhood reaches into other blank nodes
@@ -12,7 +12,10 @@ _ROUNDS = 4  # how far a node's neighbourhood reaches into other blank nodes
 def blank_identities(graph: Graph) -> dict[str, str]:
     """A lasting identity for each blank node, by colour refinement (Weisfeiler and Leman)."""
     edges: dict[str, set[tuple[bool, str, object]]] = defaultdict(set)
-    for subject, relation, end, _ in graph.triples if graph.rdf else ():
+    triples = Triples.of(graph.triples if graph.rdf else ())
+    for subject, relation, end in zip(
+        triples.subjects, triples.relations, triples.objects, strict=True
+    ):
         if subject.startswith(BLANK):
             edges[subject].add((True, relation, end))
         if isinstance(end, str) and end.startswith(BLANK):

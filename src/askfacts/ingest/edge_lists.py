@@ -3,16 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import chain, permutations
+from typing import cast
 
 from askfacts.facts import InputError
-from askfacts.formats.content import Graph, Table, Triple
-from askfacts.formats.headers import text_of, usual_shape
+from askfacts.formats.content import Cell, Content, Graph, Table, Triple, Triples
+from askfacts.formats.headers import text_of, texts_of, usual_shape
+from askfacts.formats.triples import graph_of
 from askfacts.ingest.mapping import Mapping, suggestion
 from askfacts.ingest.words import ends_with, noun_of, says, topic_of
 
 _SAMPLE = 20_000
 _MOST_RELATIONS = 200  # each becomes a kind
+
+
+def interpreted(content: Content, mapping: Mapping) -> Content:
+    """A table that holds triples as a graph, and anything else as it is."""
+    return (as_triples(content, mapping) if isinstance(content, Table) else None) or content
 
 
 def as_triples(table: Table, mapping: Mapping) -> Graph | None:
@@ -29,18 +36,13 @@ def as_triples(table: Table, mapping: Mapping) -> Graph | None:
     )
     if order is None:
         return None
-    columns = [[text_of(cell) for cell in column] for column in table.columns]
-    subjects, relations, objects = (columns[position] for position in order)
+    columns = list(map(texts_of, table.columns))
     extras = [position for position in range(len(columns)) if position not in order]
     owners = {extra: _owner(columns, extra, order) for extra in extras}
     if not given and None in owners.values():
         return None  # the extra columns are about the edge, so its rows must stay rows
-    graph = Graph([], sheet=table.sheet)
-    for subject, relation, end, row in zip(subjects, relations, objects, table.rows, strict=True):
-        if subject and relation and end:
-            graph.triples.append(Triple(subject, relation, end, row))
-        else:
-            graph.skipped.append((row, "a triple needs a subject, a relation and an object"))
+    graph = graph_of(replace(table, columns=cast("list[list[Cell]]", columns)), order, [])
+    further: list[Triple] = []
     for extra, owner in owners.items():
         # One attribute given for both ends is one relation.
         twin = next(
@@ -51,8 +53,8 @@ def as_triples(table: Table, mapping: Mapping) -> Graph | None:
         cells = zip(
             columns[order[0] if owner is None else owner], columns[extra], table.rows, strict=True
         )
-        graph.triples += [Triple(s, table.headers[twin], o, row) for s, o, row in cells if s and o]
-    return graph
+        further += [Triple(s, table.headers[twin], o, row) for s, o, row in cells if s and o]
+    return replace(graph, triples=Triples.of(chain(graph.triples, further))) if further else graph
 
 
 def _given_order(table: Table, given: Sequence[str]) -> list[int]:

@@ -27,7 +27,8 @@ Pairs: TypeAlias = set[tuple[ThingId, ThingId]]
 _OWL = "http://www.w3.org/2002/07/owl#"
 _SUBPROPERTY = "http://www.w3.org/2000/01/rdf-schema#subPropertyOf"
 _INVERSE, _EQUIVALENT = _OWL + "inverseOf", _OWL + "equivalentProperty"
-_SYMMETRIC = _OWL + "SymmetricProperty"
+DECLARING = (_SUBPROPERTY, _INVERSE, _EQUIVALENT)
+SYMMETRIC = _OWL + "SymmetricProperty"
 _SLIPS = 0.1  # of a relation's facts, may be backwards by mistake
 
 
@@ -50,6 +51,12 @@ def _completed(derived: Derived, mapping: Mapping) -> Iterator[Statements]:
     for key in list(graph):
         yield graph.pop(key)
     yield from created
+
+
+def meaning_in(relation: Relation) -> tuple[Meaning, bool] | None:
+    # In people.person.parents and organization.parent, the path is part of the meaning.
+    path = relation.header.count(".") + relation.header.count("/") > 1
+    return None if path else meaning_of(relation.label)
 
 
 def _ends(stated: Statements) -> Iterator[tuple[ThingId, ThingId]]:
@@ -88,13 +95,13 @@ class _Entailer:
             self._declared[derived.ids[thing]] = words_of(derived.names[thing])
             return derived.ids[thing]
 
-        for key in (_SUBPROPERTY, _INVERSE, _EQUIVALENT):
+        for key in DECLARING:
             relate = rules.imply if key == _SUBPROPERTY else rules.equate
             for one, other in _ends(self._links[key]) if key in self._links else ():
                 relate(declared(one), declared(other), key == _INVERSE)
-        if any(kind.key == _SYMMETRIC for kind in derived.kinds):
+        if any(kind.key == SYMMETRIC for kind in derived.kinds):
             for thing, kinds in enumerate(derived.kinds_of):
-                if _SYMMETRIC in kinds:
+                if SYMMETRIC in kinds:
                     rules.imply(declared(thing), declared(thing), True)
 
     def _read_labels(self) -> None:
@@ -103,9 +110,7 @@ class _Entailer:
                 self._rules.equate(key, *found)
         for key, stated in self._graph.items():
             relation = stated.relation
-            # In people.person.parents and organization.parent, the path is part of the meaning.
-            path = relation.header.count(".") + relation.header.count("/") > 1
-            found = None if path else meaning_of(relation.label)
+            found = meaning_in(relation)
             if found and key in self._links and not self._is_mediated(stated):
                 self._meanings[key] = found
                 self._rules.equate(key, *found)

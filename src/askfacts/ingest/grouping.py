@@ -119,10 +119,10 @@ def is_subkind(name: str, kind: str, names: set[str]) -> bool:
     return name != kind and bool(telling)
 
 
-def carried_over(mapping: Mapping, parts: Sequence[Part]) -> Mapping:
+def merged_names(mapping: Mapping, parts: Sequence[Part]) -> dict[str, str]:
     """Settings for "sales jan" still apply once "sales feb" has made it part of "sales"."""
     if not mapping.kinds and not mapping.relations:
-        return mapping
+        return {}
     groups = group_tables(parts, mapping)
     merged = {part.table.name: kind for kind, group in groups.items() for part in group}
-    return mapping.renamed({name: kind for name, kind in merged.items() if name not in groups})
+    return {name: kind for name, kind in merged.items() if name not in groups}

@@ -1,10 +1,10 @@
 """RDF's roundabout ways of stating a simple fact: collections, and OWL restrictions."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from askfacts.formats.content import Graph, Triple
+from askfacts.formats.content import Graph, Triple, Triples
 from askfacts.ingest.blanks import BLANK
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -16,7 +16,7 @@ _FILLERS = (_OWL + "someValuesFrom", _OWL + "hasValue")
 
 
 def simplified(graph: Graph) -> Graph:
-    used = {triple.relation for triple in graph.triples} if graph.rdf else set()
+    used = set(Triples.of(graph.triples).relations) if graph.rdf else set()
     triples = graph.triples
     if _FIRST in used:
         triples = _without_collections(triples)
@@ -25,7 +25,7 @@ def simplified(graph: Graph) -> Graph:
     return replace(graph, triples=triples)
 
 
-def _without_collections(triples: list[Triple]) -> list[Triple]:
+def _without_collections(triples: Sequence[Triple]) -> list[Triple]:
     """`:book :authors (:a :b)` states each author."""
     links = [triple for triple in triples if triple.relation in (_FIRST, _REST)]
     firsts = {s: end for s, relation, end, _ in links if relation == _FIRST}
@@ -51,7 +51,7 @@ def _without_collections(triples: list[Triple]) -> list[Triple]:
     return [triple for triple in kept if triple.subject not in gone]
 
 
-def _restrictions(triples: list[Triple]) -> Iterator[Triple]:
+def _restrictions(triples: Sequence[Triple]) -> Iterator[Triple]:
     """A class within "has some X for P" has X for P."""
     properties = {s: end for s, relation, end, _ in triples if relation == _ON_PROPERTY}
     fillers = {s: end for s, relation, end, _ in triples if relation in _FILLERS}

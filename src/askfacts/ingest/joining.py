@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from askfacts.facts import ThingId, ValueType
+from askfacts.facts import Relation, ThingId, Value, ValueType
 from askfacts.ingest.cells import type_column
 from askfacts.ingest.frames import Column, Frame, field_of, items_of, token
+from askfacts.ingest.mapping import Mapping
 from askfacts.ingest.vocabulary import Predicate, text_in
 from askfacts.ingest.wording import relation_of
 from askfacts.ingest.world import World
@@ -20,10 +21,14 @@ class Joiner:
         self._frames = [frame for frame in frames if frame.things]
         self._rows: dict[str, tuple[Frame, ThingId]] = {}
         self._additions: dict[str, Statements] = {}
+        self.columns = {frame: _columns_by_field(frame) for frame in self._frames}
+        # Of the subjects of plain triples, how many are keys of a frame, and how many are not.
+        self.coverage = {f: (0, 0) for f in self._frames if len(f.key) == 1 and f.shared_key}
+        self.strays: set[str] = set()  # the texts in link columns that no row has
         plain = [predicate for predicate in predicates if not predicate.rdf]
         if self._frames and plain:
             subjects = {subject for predicate in plain for subject in predicate.subjects}
-            texts = subjects.union(*(map(text_in, predicate.objects) for predicate in plain))
+            texts = subjects.union(*(predicate.texts() for predicate in plain))
             self._match(texts, subjects)
 
     def _match(self, texts: set[str], subjects: set[str]) -> None:
@@ -31,6 +36,7 @@ class Joiner:
         world = self._world
         named: dict[str, set[tuple[Frame, ThingId]]] = defaultdict(set)
         wanted = set(map(token, texts))
+        coded: dict[str, set[tuple[Frame, ThingId]]] = defaultdict(set)
         keyed: list[dict[str, tuple[Frame, ThingId]]] = []
         for frame in self._frames:
             for thing, name in zip(frame.things, frame.texts(frame.names), strict=True):
@@ -38,18 +44,20 @@ class Joiner:
                     self._rows[world.ids[thing]] = frame, thing
                 if name and token(name) in wanted:
                     named[token(name)].add((frame, thing))
-            if len(frame.key) == 1 and frame.shared_key:
+            if frame in self.coverage:
                 pairs = zip(frame.texts(frame.key), frame.things, strict=True)
                 found = {key: (frame, thing) for key, thing in pairs if key in texts}
-                if len(found.keys() & subjects) >= 0.9 * len(subjects):
+                hits = len(found.keys() & subjects)
+                self.coverage[frame] = hits, len(subjects) - hits
+                if covers(*self.coverage[frame]):
                     keyed.append(found)
                 elif frame.columns[frame.key[0]].type is ValueType.TEXT:
                     for key, row in found.items():
-                        named[token(key)].add(row)
+                        coded[key].add(row)
         if len(keyed) == 1:
             self._rows = keyed[0] | self._rows
         for text in texts:
-            if len(rows := named.get(token(text), ())) == 1:
+            if len(rows := {*named.get(token(text), ()), *coded.get(text, ())}) == 1:
                 self._rows.setdefault(text, next(iter(rows)))
 
     def identifiers(self) -> set[str]:
@@ -62,13 +70,13 @@ class Joiner:
         """Move the triples that fill a row's own column to that column, and return the rest."""
         if predicate.rdf or not self._rows or predicate.role:
             return predicate
-        columns = {frame: _column_for(frame, predicate.key) for frame in self._frames}
+        field = field_of(predicate.key)
         rest = Predicate(predicate.key)
         for subject, node, place, row in zip(
             predicate.subjects, predicate.objects, predicate.places, predicate.rows, strict=True
         ):
             frame, thing = self._rows.get(subject, (None, 0))
-            if frame and (column := columns[frame]):
+            if frame and (column := self.columns[frame].get(field)):
                 self._fill(frame, column, thing, text_in(node), place, row)
             else:
                 rest.add(subject, node, place, row)
@@ -82,15 +90,7 @@ class Joiner:
         if relation.type is ValueType.THING:
             stated.add(thing, self._target(frame, column, text), place, row)
             return
-        mapping = self._world.mapping
-        settings = mapping.relation(relation.key)
-        order, decimal = (
-            settings.date_order or mapping.date_order,
-            settings.decimal or mapping.decimal,
-        )
-        for value in items_of(
-            type_column(column.header, [text], column.type, order, decimal).values[0]
-        ):
+        for value in cell_values(relation, text, self._world.mapping):
             stated.add(thing, value, place, row)
 
     def _target(self, frame: Frame, column: Column, text: str) -> ThingId:
@@ -99,6 +99,7 @@ class Joiner:
                 return self._rows[text][1]
             if text in (texts := other.texts(headers)):
                 return other.things[texts.index(text)]
+        self.strays.add(text)
         thing = self._world.thing(text, text)
         self._world.calls.append([(text, thing, True)])
         return thing
@@ -109,9 +110,21 @@ class Joiner:
         self._world.merge(graph, "triples")
 
 
-def _column_for(frame: Frame, relation: str) -> Column | None:
+def covers(hits: int, misses: int) -> bool:
+    """Whether enough subjects are a table's keys for any of its keys to stand for a row."""
+    return hits > 0 and hits >= 0.9 * (hits + misses)
+
+
+def cell_values(column: Relation, text: str, mapping: Mapping) -> Sequence[Value]:
+    """What a text gives as one more cell of a column."""
+    settings = mapping.relation(column.key)
+    order, decimal = settings.date_order or mapping.date_order, settings.decimal or mapping.decimal
+    return items_of(type_column(column.header, [text], column.type, order, decimal).values[0])
+
+
+def _columns_by_field(frame: Frame) -> dict[str, Column]:
+    found: dict[str, Column] = {}
     for header, column in frame.columns.items():
-        spellings = (header, frame.relation(header), relation_of(frame, column).label)
-        if field_of(relation) in map(field_of, spellings):
-            return column
-    return None
+        for spelling in (header, frame.relation(header), relation_of(frame, column).label):
+            found.setdefault(field_of(spelling), column)
+    return found

@@ -38,7 +38,7 @@ def find_links(frames: Sequence[Frame], exported: Sequence[Frame], mapping: Mapp
     _settle(scored)
     for frame in frames:
         if frame.role == "rows" and frame.parts[0].source not in declaring:
-            for column in _unlinked(frame, mapping):
+            for column in unlinked(frame, mapping):
                 if mixed := _mixed(frame, column, targets):
                     frame.links[column.header] = mixed
             for other in frames:
@@ -48,13 +48,13 @@ def find_links(frames: Sequence[Frame], exported: Sequence[Frame], mapping: Mapp
 def link_to_graph(frames: Sequence[Frame], described: Container[str], mapping: Mapping) -> None:
     """Link the columns whose texts are the names or identifiers of things in a graph."""
     for frame in frames:
-        for column in _unlinked(frame, mapping):
+        for column in unlinked(frame, mapping):
             found = sum(token(value) in described for value in column.sample)
             if found >= _MOSTLY * len(column.sample):
                 frame.links[column.header] = Reference((column.header,), ())
 
 
-def _unlinked(frame: Frame, mapping: Mapping) -> Iterator[Column]:
+def unlinked(frame: Frame, mapping: Mapping) -> Iterator[Column]:
     """The columns of text that have no other job yet, and that the mapping leaves open."""
     for header, column in frame.columns.items():
         settings = mapping.relation(frame.relation(header))

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Container
+from operator import countOf
+from typing import Any
 
 from askfacts.facts import Value, ValueType
 from askfacts.formats.content import Cell, Literal, Scalar
-from askfacts.ingest.cells import Typed, type_column, type_literal
+from askfacts.ingest.cells import Typed, type_literal, type_values
 from askfacts.ingest.mapping import Mapping
-from askfacts.ingest.vocabulary import NAMING_ROLES, Predicate, is_iri, language_rank, text_in
+from askfacts.ingest.vocabulary import NAMING_ROLES, Predicate, is_iri, language_rank
 from askfacts.ingest.words import mentions
 
-_PROSE = 80  # characters
+PROSE = 80  # characters
 
 
 def type_objects(
@@ -22,28 +24,30 @@ def type_objects(
 ) -> Typed:
     """One value for each triple, or None to drop it. A link's values are identifiers."""
     settings = mapping.relation(predicate.key)
-    declared = ValueType.THING if settings.link else settings.type
+    declared = declared_type(predicate, mapping)
     objects = predicate.objects
-    if not declared and predicate.role:
-        declared = ValueType.TEXT if predicate.role in NAMING_ROLES else ValueType.THING
+
+    def as_texts(kind: ValueType) -> Typed:
+        texts: list[Any] = list(map(str.strip, predicate.texts()))
+        return Typed(kind, texts if all(texts) else [text or None for text in texts])
+
     if declared == ValueType.THING or (not declared and _are_nodes(predicate, label, subjects)):
-        return Typed(ValueType.THING, [text_in(node).strip() or None for node in objects])
+        return as_texts(ValueType.THING)
     if predicate.role in NAMING_ROLES:
-        typed = Typed(ValueType.TEXT, [text_in(node).strip() or None for node in objects])
+        typed = as_texts(ValueType.TEXT)
     elif not declared and any(isinstance(node, Literal) and node.datatype for node in objects):
         typed = _type_literals(objects)
     else:
-        # A list of one is never split: each triple states one value.
-        cells: list[Cell] = [[n.text if isinstance(n, Literal) else n] for n in objects]
+        cells: list[Cell] = [n.text if isinstance(n, Literal) else n for n in objects]
         order = settings.date_order or mapping.date_order
-        typed = type_column(label, cells, declared, order, settings.decimal or mapping.decimal)
+        typed = type_values(label, cells, declared, order, settings.decimal or mapping.decimal)
     if typed.type is ValueType.TEXT:
         plain = not declared and not predicate.rdf and settings.link != ""
-        if plain and _are_names(objects):
-            return Typed(ValueType.THING, [text_in(node).strip() or None for node in objects])
+        if plain and _are_names(predicate.texts()):
+            return as_texts(ValueType.THING)
         _keep_one_language(predicate, typed)
-    for position, (node, value) in enumerate(zip(objects, typed.values, strict=True)):
-        if value == node and isinstance(node, str) and node in subjects and not predicate.role:
+    for position, node in enumerate(() if predicate.role else objects):
+        if typed.values[position] == node and isinstance(node, str) and node in subjects:
             typed.values[position] = (
                 name_of(node)
                 if typed.type is not ValueType.DATE or not node[:4].isdecimal()
@@ -52,22 +56,28 @@ def type_objects(
     return typed
 
 
+def declared_type(predicate: Predicate, mapping: Mapping) -> str | None:
+    """The type that the mapping or the predicate's role gives it."""
+    settings = mapping.relation(predicate.key)
+    declared = ValueType.THING if settings.link else settings.type
+    if not declared and predicate.role:
+        return ValueType.TEXT if predicate.role in NAMING_ROLES else ValueType.THING
+    return declared
+
+
 def _are_nodes(predicate: Predicate, label: str, subjects: Container[str]) -> bool:
     if predicate.rdf:
-        return 2 * sum(isinstance(node, str) for node in predicate.objects) >= len(
-            predicate.objects
-        )
-    texts = set(map(text_in, predicate.objects))
-    known = sum(text in subjects for text in texts) / len(texts)
-    if 2 * sum(text.isdecimal() for text in texts) > len(texts):
+        return 2 * countOf(map(type, predicate.objects), str) >= len(predicate.objects)
+    texts = set(predicate.texts())
+    known = sum(map(subjects.__contains__, texts)) / len(texts)
+    if 2 * sum(map(str.isdecimal, texts)) > len(texts):
         # A year or a rating may happen to be some thing's identifier too.
         return known >= 0.9 and not mentions(label, "measure")
     return known > 0.5
 
 
-def _are_names(objects: list[Scalar | Literal]) -> bool:
-    texts = list(map(text_in, objects))
-    return 2 * sum(len(text) > _PROSE and not is_iri(text) for text in texts) < len(texts)
+def _are_names(texts: list[str]) -> bool:
+    return 2 * sum(len(text) > PROSE and not is_iri(text) for text in texts) < len(texts)
 
 
 def _type_literals(objects: list[Scalar | Literal]) -> Typed:
@@ -90,7 +100,7 @@ def _type_literals(objects: list[Scalar | Literal]) -> Typed:
 
 def _keep_one_language(predicate: Predicate, typed: Typed) -> None:
     """Translations of one text are one answer. Those of a name still call up their thing."""
-    ranks = list(map(language_rank, predicate.objects))
+    ranks = [] if predicate.is_plain() else list(map(language_rank, predicate.objects))
     if any(ranks):
         best: dict[str, int] = {}
         for subject, rank in zip(predicate.subjects, ranks, strict=True):

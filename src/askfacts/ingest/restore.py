@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from askfacts.facts import InputError, Kind, Relation, ThingId, ValueType
-from askfacts.formats.content import Graph, Triple
+from askfacts.formats.content import Graph, Triple, Triples
 from askfacts.ingest import exported
 from askfacts.ingest.cells import type_column
 from askfacts.ingest.exported import Spelling
@@ -35,7 +35,8 @@ def add_exports(world: World, graphs: Sequence[tuple[str, Graph]]) -> list[tuple
 
 
 def spelling_of(source: str, graph: Graph) -> Spelling | None:
-    for subject, relation, end, _ in graph.triples:
+    triples = Triples.of(graph.triples)
+    for subject, relation, end, _ in triples if exported.FORMAT in triples.relations else ():
         if relation == exported.FORMAT and subject == exported.EXPORT:
             format, _, version = text_in(end).partition(" ")
             if version != str(exported.VERSION):

@@ -1,10 +1,15 @@
 """Turn tables into things and facts: a row is a thing, and a column a relation."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress, product
+from itertools import compress, product, repeat
+from operator import is_not
+from typing import cast
 
-from askfacts.facts import Kind, Relation, ThingId, ValueType
+import numpy as np
+
+from askfacts.facts import Kind, Node, Relation, ThingId, ValueType
 from askfacts.ingest.frames import Entry, Frame, Part, items_of, make_frame
 from askfacts.ingest.grouping import group_tables, is_subkind
 from askfacts.ingest.identity import identities
@@ -23,6 +28,7 @@ from askfacts.ingest.wording import kind_words, relation_of, table_label
 from askfacts.ingest.words import ends_with, noun_of, terms, topic_of
 from askfacts.ingest.world import World
 from askfacts.store import Statements
+from askfacts.store.derived import numbers, row_numbers
 
 
 def understand(
@@ -176,10 +182,10 @@ def _calls(frame: Frame, names: list[str], keys: list[str]) -> Iterator[tuple[st
 
 
 def _statements(world: World, frame: Frame, linked: dict[str, list[Entry]]) -> Iterator[Statements]:
-    places = [
-        n for p in frame.parts for n in [world.place(p.source, p.table.sheet)] * len(p.table.rows)
-    ]
-    rows = list(chain.from_iterable(part.table.rows for part in frame.parts))
+    places, rows = numbers(), row_numbers()
+    for source, table in frame.parts:
+        places += numbers([world.place(source, table.sheet)]) * len(table.rows)
+        rows += row_numbers(table.rows)
     if _is_plain_edge(frame):
         starts, ends = linked.values()
         relation = Relation(
@@ -213,20 +219,23 @@ def _column_statements(
     relation: Relation,
     things: Sequence[ThingId],
     entries: list[Entry],
-    places: list[int],
-    rows: list[int | None],
+    places: Sequence[int],
+    rows: Sequence[int],
 ) -> Statements:
-    stated = Statements(relation)
     if list in set(map(type, entries)):
+        stated = Statements(relation)
         for statement in zip(things, entries, places, rows, strict=True):
             _state(stated, *statement)
-    else:
-        filled = [entry is not None for entry in entries]
-        stated.subjects += compress(things, filled)
-        stated.objects += compress(entries, filled)  # type: ignore[arg-type]
-        stated.places += compress(places, filled)
-        stated.rows += compress(rows, filled)
-    return stated
+        return stated
+    filled = np.fromiter(map(is_not, entries, repeat(None)), bool, len(entries))
+    subjects = np.array(things, np.int32)
+    return Statements(
+        relation,
+        array("i", subjects[filled].tobytes()),
+        cast("list[Node]", entries[:] if filled.all() else [*compress(entries, filled.tolist())]),
+        array("i", np.asarray(places)[filled].tobytes()),
+        array("q", np.asarray(rows)[filled].tobytes()),
+    )
 
 
 def _state(stated: Statements, subject: ThingId, entry: Entry, place: int, row: int | None) -> None:

@@ -4,27 +4,30 @@ import gc
 from collections import abc
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from askfacts.facts import InputError, Schema, ValueType
 from askfacts.facts.progress import report
 from askfacts.formats.content import Content, Graph, Scalar, Triple
-from askfacts.index.keys import LONGEST_NAME, keys_of, name_words, whole_key
-from askfacts.ingest.edge_lists import as_edges, as_triples
+from askfacts.ingest.edge_lists import as_edges, interpreted
 from askfacts.ingest.entailment import with_entailed
 from askfacts.ingest.exported_kinds import ExportedKinds
-from askfacts.ingest.frames import ADDRESS, Frame, Part
+from askfacts.ingest.filing import filing_keys
+from askfacts.ingest.frames import Frame, Part
 from askfacts.ingest.graphs import add_graphs, described
-from askfacts.ingest.grouping import carried_over
+from askfacts.ingest.grouping import merged_names
 from askfacts.ingest.links import link_to_graph
 from askfacts.ingest.mapping import Mapping, parse_mapping, suggestion
+from askfacts.ingest.notes import Notebook
+from askfacts.ingest.patching import BY_HAND, Earlier, patch_for
 from askfacts.ingest.restore import add_exports, spelling_of
 from askfacts.ingest.tables import add_frames, understand
+from askfacts.ingest.vocabulary import gather
 from askfacts.ingest.world import World
-from askfacts.store import Store
+from askfacts.store import Derived, Store
 
-BY_HAND = "added by hand"  # the source of single facts
+PATCHED_FROM = 10_000  # cells and triples: a smaller memory is quick to derive afresh
 
 
 class Skipped(NamedTuple):
@@ -50,36 +53,44 @@ class Summary:
 
 def add(
     store: Store,
-    sources: abc.Mapping[str, list[Content]],
+    sources: abc.Mapping[str, list[Content]] | Iterable[tuple[str, list[Content]]],
     mapping: Mapping | None = None,
 ) -> Summary:
-    """Store sources in place of what they gave before. A mapping replaces the remembered one."""
-    with store.transaction():
-        for name, contents in sources.items():
-            store.keep(name, contents)
+    """Store sources in place of what they gave before. A mapping replaces the remembered one.
+
+    Sources that the caller holds no reference to are freed as soon as they have been read.
+    """
+    fresh = dict(sources)
+    with store.transaction(), without_collection():
+        earlier = Earlier(store)
+        for name in fresh:
+            old = earlier.read(name)
+            if store.keep(name, fresh[name]):
+                earlier.contents[name] = old
         if mapping is not None:
             store.remember_mapping(mapping.text)
-        return _update(store, sources, tuple(sources), strict=mapping is not None)
+        return _update(store, earlier, fresh, tuple(fresh), strict=mapping is not None)
 
 
 def remove(store: Store, sources: Collection[str]) -> Summary:
     """Forget sources. A fact goes when its last source does."""
-    with store.transaction():
-        known = {source.name for source in store.sources()}
+    with store.transaction(), without_collection():
+        earlier = Earlier(store)
         for name in sources:
-            if name not in known:
+            if name not in earlier.sources:
                 raise InputError(
                     f'"{name}" is not in this memory; `askfacts sources` lists what is'
                 )
+            earlier.contents[name] = earlier.read(name)
             store.forget(name)
-        return _update(store, {}, tuple(sources))
+        return _update(store, earlier, {}, tuple(sources))
 
 
 def add_facts(store: Store, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
     """Add (subject, relation, object) to those given by hand. A subject may name a table's row."""
     with store.transaction():
         triples = dict.fromkeys([*_by_hand(store), *map(_triple, facts)])
-        return add(store, {BY_HAND: [Graph(list(triples))]} if triples else {})
+        return add(store, [(BY_HAND, [Graph(list(triples))])] if triples else [])
 
 
 def remove_facts(store: Store, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
@@ -97,7 +108,7 @@ def remove_facts(store: Store, facts: Iterable[tuple[str, str, Scalar]]) -> Summ
                     "change the file that states it and add that again"
                 )
         if triples:
-            return add(store, {BY_HAND: [Graph(list(triples.values()))]})
+            return add(store, [(BY_HAND, [Graph(list(triples.values()))])])
         return remove(store, [source.name for source in store.sources() if source.name == BY_HAND])
 
 
@@ -118,7 +129,8 @@ def _triple(fact: tuple[str, str, Scalar]) -> Triple:
 
 def _update(
     store: Store,
-    fresh: abc.Mapping[str, Sequence[Content]],
+    earlier: Earlier,
+    fresh: dict[str, list[Content]],
     touched: tuple[str, ...],
     strict: bool = False,
 ) -> Summary:
@@ -131,9 +143,13 @@ def _update(
     ]
     changed = store.stale()
     if changed:
-        with _without_collection():
-            mapping, unread = _derive(store, fresh, mapping, strict)
-        skipped += unread
+        skipped += _unread(fresh, mapping)
+        if patched := patch_for(store, earlier, fresh):
+            patch, mapping = patched
+            store.patch(patch, filing_keys)
+        else:
+            derived, mapping = _derive(store, fresh, mapping, strict)
+            store.rebuild(derived, filing_keys)
     schema = store.schema()
     relations = [relation for relation in schema.relations.values() if relation.stated]
     return Summary(
@@ -148,54 +164,66 @@ def _update(
     )
 
 
-def _derive(
-    store: Store, fresh: abc.Mapping[str, Sequence[Content]], mapping: Mapping, strict: bool
-) -> tuple[Mapping, list[Skipped]]:
-    """Work everything out again from all the cells, so that the order of adding cannot matter.
+def _unread(fresh: dict[str, list[Content]], mapping: Mapping) -> list[Skipped]:
+    """Put graphs in place of the tables that hold triples, and return the rows that gave none."""
+    skipped = []
+    for name, contents in fresh.items():
+        fresh[name] = [interpreted(content, mapping) for content in contents]
+        for content, read in zip(contents, fresh[name], strict=True):
+            if read is not content:
+                skipped += [Skipped(name, read.sheet, *skip) for skip in read.skipped]
+    return skipped
 
-    Returns the mapping as it was applied, and the rows that gave nothing.
+
+def _derive(
+    store: Store, fresh: dict[str, list[Content]], mapping: Mapping, strict: bool
+) -> tuple[Derived, Mapping]:
+    """Work everything out from all the cells, so that the order of adding cannot matter.
+
+    `fresh` is emptied. Returns the mapping too, as it was applied.
     """
     report("understanding", 0, 1)
-    parts, graphs, skipped = [], [], []
-    for name in (source.name for source in store.sources()):
-        for content in fresh[name] if name in fresh else store.contents(name):
-            if isinstance(content, Graph):
-                graphs.append((name, content))
-            elif graph := as_triples(content, mapping):
-                graphs.append((name, graph))
-                skipped += [Skipped(name, graph.sheet, *s) for s in graph.skipped if name in fresh]
-            elif content.headers:
-                parts += [Part(name, table) for table in as_edges(content, mapping) or [content]]
-    mapping = carried_over(mapping, parts)
-    world = World(mapping)
-    exported = ExportedKinds(graphs if parts else (), mapping)
-    frames = understand(parts, mapping, exported.frames)
+    parts, graphs = _parts_and_graphs(store, fresh, mapping)
+    size = sum(len(table.rows) * len(table.headers) for _, table in parts)
+    size += sum(len(graph.triples) for _, graph in graphs)
+    renaming = merged_names(mapping, parts)
+    applied = mapping.renamed(renaming)
+    world = World(applied)
+    exported = ExportedKinds(graphs if parts else (), applied)
+    frames = understand(parts, applied, exported.frames)
     exported.lend(world, frames)
     if strict:
-        _check_columns(mapping, frames)
+        _check_columns(applied, frames)
+    restores = any(spelling_of(name, graph) for name, graph in graphs)
     if frames and graphs:
-        plain = [(name, graph) for name, graph in graphs if not spelling_of(name, graph)]
-        world.described = described(plain, frames, mapping)
-        link_to_graph(frames, world.described, mapping)
+        plain = ((name, graph) for name, graph in graphs if not spelling_of(name, graph))
+        world.described = described(plain, frames, applied)
+        link_to_graph(frames, world.described, applied)
     add_frames(world, frames)
-    add_graphs(world, add_exports(world, graphs), frames)
-    store.rebuild(with_entailed(world.derived(), mapping), filing_keys)
-    return mapping, skipped
+    notebook = Notebook(world, frames, renaming) if size >= PATCHED_FROM and not restores else None
+    predicates = gather(world, add_exports(world, graphs))
+    graphs.clear()
+    add_graphs(world, predicates, frames, notebook)
+    derived = replace(world.derived(), notes=notebook.notes if notebook else {}, size=size)
+    return with_entailed(derived, applied), applied
 
 
-def filing_keys(text: str) -> list[str]:
-    """A number or an address is sought only whole. Big tables have one in every row."""
-    if text.isascii() and len(text) <= LONGEST_NAME:
-        if text.isdecimal():
-            return [text]
-        if ("@" in text or "://" in text) and ADDRESS.fullmatch(text):
-            words = name_words(text.lower())
-            return [whole_key(words)] if words else []
-    return keys_of(text)
+def _parts_and_graphs(
+    store: Store, fresh: dict[str, list[Content]], mapping: Mapping
+) -> tuple[list[Part], list[tuple[str, Graph]]]:
+    parts, graphs = [], []
+    for name in (source.name for source in store.sources()):
+        stored = () if name in fresh else store.contents(name)
+        for content in fresh.pop(name, None) or (interpreted(each, mapping) for each in stored):
+            if isinstance(content, Graph):
+                graphs.append((name, content))
+            elif content.headers:
+                parts += [Part(name, table) for table in as_edges(content, mapping) or [content]]
+    return parts, graphs
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def without_collection() -> Iterator[None]:
     """The cycle collector would walk millions of live cells again and again, and free nothing."""
     was_enabled = gc.isenabled()
     gc.disable()

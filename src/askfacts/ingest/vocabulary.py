@@ -1,13 +1,18 @@
 """The predicates of all graphs: their triples, their fixed meanings and their words."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, MutableSequence, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, compress, count, starmap
+from typing import Any, cast
 from urllib.parse import unquote
 
-from askfacts.formats.content import Graph, Literal, Scalar
+import numpy as np
+from numpy.typing import NDArray
+
+from askfacts.formats.content import Graph, Literal, Scalar, Triples
 from askfacts.ingest.blanks import blank_identities
 from askfacts.ingest.frames import join_name
 from askfacts.ingest.idioms import simplified
@@ -15,9 +20,11 @@ from askfacts.ingest.mapping import ROLES
 from askfacts.ingest.naming import is_about
 from askfacts.ingest.words import WORDS, ends_with, noun_of, says
 from askfacts.ingest.world import World
+from askfacts.store.derived import numbers, row_numbers
 from askfacts.text import is_function_word, stem, words_of
 
 NAMING_ROLES = ("label", "alias", "description")
+NAMES_TRIED = 1000  # of a naming predicate, to see that they are not identifiers
 _IRI = re.compile(r"(?:[a-zA-Z][\w+.-]*://|urn:|mailto:|tag:)\S+")
 _PREFIXED = re.compile(r"[a-z][a-z\d]{0,9}:[^\W\d][\w.-]*")
 _PATH = re.compile(r"/?[a-z_\d]+(?:[./]+[a-z_\d]+){2,}")  # Freebase: people.person.place_of_birth
@@ -35,25 +42,36 @@ class Predicate:
     key: str
     subjects: list[str] = field(default_factory=list)
     objects: list[Scalar | Literal] = field(default_factory=list)
-    places: list[int] = field(default_factory=list)
-    rows: list[int | None] = field(default_factory=list)
+    places: MutableSequence[int] = field(default_factory=numbers)
+    rows: MutableSequence[int] = field(default_factory=row_numbers)
     rdf: bool = False  # some of its triples are RDF, where a `str` is always a node
     role: str | None = None
     rank: int = 0  # of a label relation; the lowest names the thing
+    weighed: bool = False  # whether it has a role depends on other predicates, or was refused
 
-    def add(self, subject: str, node: Scalar | Literal, place: int, row: int | None) -> None:
+    def add(self, subject: str, node: Scalar | Literal, place: int, row: int) -> None:
         self.subjects.append(subject)
         self.objects.append(node)
         self.places.append(place)
         self.rows.append(row)
 
+    def is_plain(self) -> bool:
+        """Whether every object is a bare `str`."""
+        return set(map(type, self.objects)) <= {str}
+
+    def texts(self) -> list[str]:
+        plain = self.is_plain()
+        return cast("list[str]", self.objects) if plain else list(map(text_in, self.objects))
+
 
 def is_iri(text: str) -> bool:
-    return _IRI.fullmatch(text) is not None
+    return ":" in text and _IRI.fullmatch(text) is not None
 
 
 def last_part(identity: str) -> str:
     """An IRI's last part, or a prefixed name without its prefix; anything else as it is."""
+    if ":" not in identity:
+        return identity
     if is_iri(identity):
         bare = identity.rstrip("/#")
         return unquote(re.split("[/#]" if "/" in bare else ":", bare)[-1]) or identity
@@ -97,15 +115,36 @@ def gather(world: World, graphs: Iterable[tuple[str, Graph]]) -> list[Predicate]
     for source, graph in graphs:
         place = world.place(source, graph.sheet)
         graph = simplified(graph)
-        blanks = blank_identities(graph)
-        for subject, relation, end, row in graph.triples:
-            predicate = predicates.get(relation) or predicates.setdefault(
-                relation, Predicate(relation)
-            )
+        triples = Triples.of(graph.triples)
+        blanks: dict[Any, Any] = blank_identities(graph)
+        subjects, objects = (
+            np.fromiter(map(blanks.get, nodes, nodes) if blanks else nodes, object, len(nodes))
+            for nodes in (triples.subjects, triples.objects)
+        )
+        rows = np.asarray(row_numbers(triples.rows))
+        for relation, at in _grouped(triples.relations):
+            predicate = predicates.setdefault(relation, Predicate(relation))
             predicate.rdf |= graph.rdf
-            end = blanks.get(end, end) if isinstance(end, str) else end
-            predicate.add(blanks.get(subject, subject), end, place, row)
+            predicate.subjects += subjects[at].tolist()
+            predicate.objects += objects[at].tolist()
+            predicate.places += numbers([place]) * len(at)
+            predicate.rows += array("q", rows[at].tobytes())
     return [predicates[key] for key in sorted(predicates)]
+
+
+def _grouped(texts: list[str]) -> Iterator[tuple[str, NDArray[np.intp]]]:
+    """Each distinct text with its positions."""
+    coded: dict[str, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(coded.__getitem__, texts), np.int32, len(texts))
+    order = codes.astype(np.min_scalar_type(len(coded))).argsort(kind="stable")
+    return zip(coded, np.split(order, np.bincount(codes).cumsum()), strict=False)
+
+
+def may_name(key: str) -> bool:
+    """Whether a predicate with no role can still name the things that have no label."""
+    part = last_part(key)
+    personal = says(part, "given_name") or says(part, "family_name")
+    return personal or (ends_with(part, "name") and bool(noun_of(part)))
 
 
 class Vocabulary:
@@ -126,7 +165,7 @@ class Vocabulary:
                 _assign_role(predicate, label)
                 predicate.rank += len(WORDS.list("label_relation"))
             if predicate.role in NAMING_ROLES and not self._holds_text(predicate):
-                predicate.role = None
+                predicate.role, predicate.weighed = None, True
             if given := world.mapping.relation(predicate.key).role:
                 predicate.role, predicate.rank = (None if given == "none" else given), -1
         if any(p.role != role or p.rank < 0 for p, role in zip(predicates, before, strict=True)):
@@ -140,11 +179,20 @@ class Vocabulary:
     def _read(self, predicates: Sequence[Predicate]) -> None:
         self.labels = _best(p for p in predicates if p.role == "label")
         self.descriptions = _best(p for p in predicates if p.role == "description")
-        self.aliases: dict[str, list[Scalar | Literal]] = defaultdict(list)  # labels too
+        # Labels too. Most things have one, so only the further ones are in lists.
+        self._first: dict[str, Scalar | Literal] = {}
+        self._further: dict[str, list[Scalar | Literal]] = {}
         for predicate in predicates:
             if predicate.role in ("label", "alias"):
-                for subject, node in _texts(predicate):
-                    self.aliases[subject].append(node)
+                for subject, node in zip(*spoken(predicate), strict=True):
+                    if self._first.setdefault(subject, node) is not node:
+                        self._further.setdefault(subject, []).append(node)
+
+    def aliases(self, identity: str) -> list[Scalar | Literal]:
+        """Its labels too."""
+        if identity not in self._first:
+            return []
+        return [self._first[identity], *self._further.get(identity, ())]
 
     def _name_the_unlabelled(self) -> None:
         """Name things by their given and family names, or by a relation like "product name"."""
@@ -177,7 +225,7 @@ class Vocabulary:
             if predicate.role in ("type", "subclass"):
                 nodes = set(map(text_in, predicate.objects))
                 for node in nodes.union(predicate.subjects if predicate.role == "subclass" else ()):
-                    foreign = min(map(language_rank, self.aliases.get(node, ())), default=0) == 5
+                    foreign = min(map(language_rank, self.aliases(node)), default=0) == 5
                     if foreign and is_iri(node) and not is_opaque(node):
                         labels[node] = name_from(node)
 
@@ -190,15 +238,16 @@ class Vocabulary:
 
     def _holds_text(self, predicate: Predicate) -> bool:
         """A relation called "name" may point at things, and a "title" may be Mr or Ms."""
-        texts = [text_in(node) for _, node in _texts(predicate)]
+        texts = Predicate(predicate.key, *spoken(predicate)).texts()
         things = sum(
-            is_opaque(text) and self.labels.get(text, text) != text for text in texts[:1000]
+            is_opaque(text) and self.labels.get(text, text) != text for text in texts[:NAMES_TRIED]
         )
-        if 2 * len(texts) < len(predicate.objects) or 2 * things > len(texts[:1000]):
+        if 2 * len(texts) < len(predicate.objects) or 2 * things > len(texts[:NAMES_TRIED]):
             return False
         spellings = WORDS.list("label_relation")
         if not says(last_part(predicate.key), "name") or predicate.rank <= spellings.index("name"):
             return True
+        predicate.weighed = True
         better = [p for p in self._predicates if p.role == "label" and p.rank < predicate.rank]
         named = {s for p in (*better, *self._saying("family_name")) for s in p.subjects}
         subjects = set(predicate.subjects)
@@ -235,7 +284,7 @@ class Vocabulary:
             extra.append(spelled)
         if (form := _WIKIBASE.fullmatch(key)) and form["form"] not in _PLAIN_FORMS:
             return f"{label} ({words_of(form['form'])})", (), ""
-        others = (text_in(n) for n in self.aliases.get(described, ()) if language_rank(n) < 5)
+        others = (text_in(n) for n in self.aliases(described) if language_rank(n) < 5)
         synonyms = {
             text.lower(): text for text in chain(extra, others) if text != stated or text in extra
         }
@@ -252,24 +301,33 @@ def _assign_role(predicate: Predicate, wording: str) -> None:
             predicate.rank = spellings.index(plain) if plain in spellings else 0
 
 
-def _texts(predicate: Predicate) -> Iterator[tuple[str, Scalar | Literal]]:
-    for subject, node in zip(predicate.subjects, predicate.objects, strict=True):
-        if (
-            not (predicate.rdf and isinstance(node, str) and (is_iri(node) or node[:2] == "_:"))
-            and text_in(node).strip()
-        ):
-            yield subject, node
+def spoken(predicate: Predicate) -> tuple[list[str], list[Scalar | Literal]]:
+    """The subjects and objects of the triples whose object is text: no node, and not blank."""
+    kept = list(map(str.strip, predicate.texts()))
+    for at, node in enumerate(predicate.objects if predicate.rdf else ()):
+        if isinstance(node, str) and (is_iri(node) or node[:2] == "_:"):
+            kept[at] = ""
+    if all(kept):
+        return predicate.subjects, predicate.objects
+    return [*compress(predicate.subjects, kept)], [*compress(predicate.objects, kept)]
 
 
 def _best(predicates: Iterable[Predicate]) -> dict[str, str]:
     """For each subject, its first text in the best language from the best relation."""
-    best: dict[str, tuple[tuple[int, int], str]] = {}
+    groups: dict[tuple[int, int], list[Iterable[tuple[str, str]]]] = defaultdict(list)
     for predicate in predicates:
-        for subject, node in _texts(predicate):
-            rank = (language_rank(node), predicate.rank)
-            if subject not in best or rank < best[subject][0]:
-                best[subject] = rank, text_in(node).strip()
-    return {subject: text for subject, (_, text) in best.items()}
+        said = Predicate(predicate.key, *spoken(predicate))
+        texts = list(map(str.strip, said.texts()))
+        languages = [0] * len(texts) if said.is_plain() else list(map(language_rank, said.objects))
+        for language in set(languages):
+            pairs = zip(said.subjects, texts, strict=True)
+            groups[language, predicate.rank].append(
+                compress(pairs, map(language.__eq__, languages))
+            )
+    best: dict[str, str] = {}
+    for rank in sorted(groups):
+        deque(starmap(best.setdefault, chain.from_iterable(groups[rank])), 0)
+    return best
 
 
 def _stems(words: str) -> set[str]:

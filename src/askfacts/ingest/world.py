@@ -1,10 +1,11 @@
 """The things, kinds and names of a memory while they are being worked out."""
 
+from collections import abc
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from askfacts.facts import Kind, ThingId
+from askfacts.facts import Kind, Relation, ThingId
 from askfacts.ingest.mapping import Mapping
 from askfacts.store import Derived, Statements
 
@@ -46,50 +47,56 @@ class World:
         self.statements = [_merged(earlier, {s.relation.key: s for s in more}, origin)]
 
     def derived(self) -> Derived:
-        lineages = {kinds: self._lineage(kinds) for kinds in set(self.kinds_of)}
+        lineages = {kinds: lineage(kinds, self.kinds) for kinds in set(self.kinds_of)}
         used = set(chain.from_iterable(lineages.values()))
-        kinds = []
-        for key, kind in self.kinds.items():
-            if key in used:
-                settings = self.mapping.kind(key)
-                if settings.mediator is not None:
-                    kind = replace(kind, mediator=settings.mediator)
-                kinds.append(settings.reword(kind))
         self.numbers.clear()
         return Derived(
             self.ids,
             self.names,
-            [lineages[stated] for stated in self.kinds_of],
-            kinds,
+            list(map(lineages.__getitem__, self.kinds_of)),
+            [kind_as_mapped(kind, self.mapping) for key, kind in self.kinds.items() if key in used],
             list(self._places),
             self._reworded(),
             chain.from_iterable(self.calls),
         )
 
     def _reworded(self) -> Iterator[Statements]:
-        for statements in chain.from_iterable(self.statements):
-            settings = self.mapping.relation(statements.relation.key)
-            relation = settings.reword(statements.relation)
-            statements.relation = replace(relation, unit=settings.unit or relation.unit)
-            if not settings.ignore:
-                yield statements
+        while self.statements:
+            for statements in self.statements.pop(0):
+                statements.relation = relation_as_mapped(statements.relation, self.mapping)
+                if not self.mapping.relation(statements.relation.key).ignore:
+                    yield statements
 
-    def _lineage(self, stated: tuple[str, ...]) -> tuple[str, ...]:
-        """The kinds and all their ancestors, each before its own ancestors."""
-        ancestors = {kind: self._ancestors(kind) for kind in stated}
-        found = dict.fromkeys(chain(stated, *ancestors.values()))
-        implied = set(chain.from_iterable(ancestors.values()))
-        depth = {kind: len(self._ancestors(kind)) for kind in stated if kind in implied}
-        return tuple(sorted(found, key=lambda k: (k in implied, -depth.get(k, 0)))) or (UNTYPED,)
 
-    def _ancestors(self, kind: str) -> list[str]:
-        """Nearest first. A cycle of subclasses ends where it closes."""
-        found, seen = [kind], {kind}
-        for known in found:
-            fresh = [parent for parent in self.kinds[known].parents if parent not in seen]
-            seen.update(fresh)
-            found += fresh
-        return found[1:]
+def kind_as_mapped(kind: Kind, mapping: Mapping) -> Kind:
+    settings = mapping.kind(kind.key)
+    if settings.mediator is not None:
+        kind = replace(kind, mediator=settings.mediator)
+    return settings.reword(kind)
+
+
+def relation_as_mapped(relation: Relation, mapping: Mapping) -> Relation:
+    settings = mapping.relation(relation.key)
+    return replace(settings.reword(relation), unit=settings.unit or relation.unit)
+
+
+def lineage(stated: tuple[str, ...], kinds: abc.Mapping[str, Kind]) -> tuple[str, ...]:
+    """The kinds and all their ancestors, each before its own ancestors."""
+    ancestors = {kind: _ancestors(kind, kinds) for kind in stated}
+    found = dict.fromkeys(chain(stated, *ancestors.values()))
+    implied = set(chain.from_iterable(ancestors.values()))
+    depth = {kind: len(ancestors[kind]) for kind in stated if kind in implied}
+    return tuple(sorted(found, key=lambda k: (k in implied, -depth.get(k, 0)))) or (UNTYPED,)
+
+
+def _ancestors(kind: str, kinds: abc.Mapping[str, Kind]) -> list[str]:
+    """Nearest first. A cycle of subclasses ends where it closes."""
+    found, seen = [kind], {kind}
+    for known in found:
+        fresh = [parent for parent in kinds[known].parents if parent not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found[1:]
 
 
 def _merged(
@@ -105,4 +112,5 @@ def _merged(
             more.relation = replace(more.relation, key=f"{key} ({origin})")
             yield more
         yield stated
-    yield from later.values()
+    for key in list(later):
+        yield later.pop(key)

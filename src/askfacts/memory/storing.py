@@ -12,6 +12,7 @@ from askfacts.facts import InputError
 from askfacts.facts.progress import Progress, reporting_to
 from askfacts.formats.content import Scalar
 from askfacts.ingest.export import export
+from askfacts.ingest.update import without_collection
 from askfacts.memory.core import AnyPath, Core
 from askfacts.sources import gather, meant_by, spread, vanished
 from askfacts.store import Source
@@ -42,13 +43,14 @@ class Storing(Core):
             raise InputError("nothing to add; give files, folders, facts or a mapping")
         settings = None if mapping is None else ingest.read_mapping(Path(mapping).expanduser())
         given = spread(sources)
-        with reporting_to(progress):
+        with reporting_to(progress), without_collection():
             contents, strays = gather(given, name, encoding)
         store = self._open(create=True)
         with reporting_to(progress), store.transaction():
             summaries = []
             if sources or settings:
-                summaries.append(ingest.add(store, contents, settings))
+                handed = ((source, contents.pop(source)) for source in list(contents))
+                summaries.append(ingest.add(store, handed, settings))
             if facts:
                 summaries.append(ingest.add_facts(store, facts))
             gone = vanished(given, [source.name for source in store.sources()])

@@ -1,7 +1,7 @@
 """The SQLite file: its layout, and opening it without harming what is not ours."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from askfacts.facts import StoreError
 APPLICATION_ID = int.from_bytes(b"askf")
 FORMAT_VERSION = 2
 BUSY_SECONDS = 10
-CHECKED_ON_OPENING = 4_000_000  # bytes; a larger memory is checked only before a write
+CHECKED_ON_OPENING = 4_000_000  # bytes; a larger memory is checked only before a rebuild
 
 # What the user gave. Everything else can be worked out again from these two tables.
 _GIVEN = (
@@ -19,11 +19,16 @@ _GIVEN = (
         triples INTEGER NOT NULL, added TEXT NOT NULL, digest TEXT NOT NULL,
         cells BLOB NOT NULL)""",
 )
-# What was learned or taught, which no source can give back. Format 1 lacks it.
-KEPT = """CREATE TABLE kept(topic TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL,
-    PRIMARY KEY(topic, key))"""
+# Format 2 adds these tables. A source's cells run on in `pieces`, and `kept` holds what was learned
+# or taught, which no source can give back.
+_ADDED = (
+    """CREATE TABLE pieces(source TEXT NOT NULL, piece INTEGER NOT NULL, cells BLOB NOT NULL,
+        PRIMARY KEY(source, piece))""",
+    """CREATE TABLE kept(topic TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL,
+        PRIMARY KEY(topic, key))""",
+)
 # `object` has no declared type, so that SQLite never turns the text "0230" into a number.
-DERIVED = {
+_FIRST_DERIVED = {
     "things": "(thing INTEGER PRIMARY KEY, id TEXT, name TEXT, kindset INTEGER, shape INTEGER)",
     "kindsets": "(kindset INTEGER PRIMARY KEY, kinds TEXT)",
     "shapes": "(shape INTEGER PRIMARY KEY, steps TEXT)",
@@ -35,14 +40,30 @@ DERIVED = {
         PRIMARY KEY(spelling, rank, target)) WITHOUT ROWID""",
     "postings": "(key TEXT, spelling INTEGER, PRIMARY KEY(key, spelling)) WITHOUT ROWID",
 }
-INDEXES = (
+_ADDED_DERIVED = {
+    # `serial` is that of the patch which last changed a kind or relation, or 0.
+    "summary": """(part INTEGER, number INTEGER, serial INTEGER, about TEXT,
+        PRIMARY KEY(part, number))""",
+    "changes": "(serial INTEGER PRIMARY KEY, since TEXT UNIQUE, things TEXT)",
+    "notes": "(key TEXT PRIMARY KEY, value TEXT)",
+}
+_FIRST_INDEXES = (
     "CREATE INDEX facts_back ON facts(relation, object)",
     "CREATE INDEX repeats_of ON repeats(relation, subject, object)",
     "CREATE INDEX things_by_kind ON things(kindset)",
     "CREATE INDEX things_by_id ON things(id)",
 )
-_LAYOUT = (*_GIVEN, *(f"CREATE TABLE {name}{body}" for name, body in DERIVED.items()), *INDEXES)
-_LAYOUTS = {1: _LAYOUT, 2: (*_LAYOUT, KEPT)}
+DERIVED = _FIRST_DERIVED | _ADDED_DERIVED
+INDEXES = (*_FIRST_INDEXES, "CREATE INDEX summary_since ON summary(serial)")
+
+
+def _layout(given: Iterable[str], derived: dict[str, str], indexes: Iterable[str]) -> list[str]:
+    tables = (f"CREATE TABLE {name}{body}" for name, body in derived.items())
+    return [" ".join(sql.split()) for sql in (*given, *tables, *indexes)]
+
+
+_FIRST_LAYOUT = _layout(_GIVEN, _FIRST_DERIVED, _FIRST_INDEXES)
+_LAYOUT = _layout((*_GIVEN, *_ADDED), DERIVED, INDEXES)
 _STATISTICS = (  # what SQLite's own ANALYZE adds
     "CREATE TABLE sqlite_stat1(tbl,idx,stat)",
     "CREATE TABLE sqlite_stat4(tbl,idx,neq,nlt,ndlt,sample)",
@@ -77,6 +98,7 @@ def connect(path: Path | None, create: bool) -> sqlite3.Connection:
         try:
             connection.execute("PRAGMA trusted_schema = OFF")
             connection.execute("PRAGMA cache_size = -65536")  # KiB
+            connection.execute("PRAGMA cell_size_check = ON")  # of each page as it is read
             # Removed cells must not linger in the file's free pages.
             connection.execute("PRAGMA secure_delete = ON")
             if create and not _pragma(connection, "page_count"):
@@ -122,7 +144,7 @@ def explain(error: sqlite3.Error, path: Path | None) -> StoreError:
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
             return StoreError(f"{where}: {error}; free some disk space and try again")
         case sqlite3.SQLITE_TOOBIG:
-            return StoreError("a source is over 1 GB when compressed; split it into several files")
+            return StoreError("a single value is over 1 GB; store less at once")
     return damaged(path, error)
 
 
@@ -169,15 +191,22 @@ def _lay_out(connection: sqlite3.Connection) -> None:
         if not _pragma(connection, "application_id"):  # another process may have come first
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            for statement in _LAYOUTS[FORMAT_VERSION]:
+            for statement in _LAYOUT:
                 connection.execute(statement)
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
     """Bring an older memory to this format, inside a write. Reading leaves it as it is."""
-    if _pragma(connection, "user_version") == 1:
-        connection.execute(KEPT)
+    found = _statements(connection)
+    if missing := [statement for statement in _LAYOUT if statement not in found]:
+        for statement in missing:
+            connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _statements(connection: sqlite3.Connection) -> set[str]:
+    listed = connection.execute("SELECT CAST(sql AS TEXT) FROM sqlite_master WHERE sql NOT NULL")
+    return {" ".join(sql.split()) for (sql,) in listed}.difference(_STATISTICS)
 
 
 def _check_header(connection: sqlite3.Connection, path: Path | None) -> None:
@@ -196,10 +225,7 @@ def _check(connection: sqlite3.Connection, path: Path | None) -> None:
         raise _missing(path)
     _check_header(connection, path)
     # A view, trigger, virtual table or computed column would run someone else's SQL.
-    listed = connection.execute("SELECT CAST(sql AS TEXT) FROM sqlite_master WHERE sql NOT NULL")
-    found = {" ".join(sql.split()) for (sql,) in listed}.difference(_STATISTICS)
-    layout = _LAYOUTS.get(_pragma(connection, "user_version"), ())
-    if found != {" ".join(sql.split()) for sql in layout}:
+    if not set(_FIRST_LAYOUT) <= _statements(connection) <= set(_LAYOUT):
         raise damaged(path, "its tables have been changed")
     if path and path.stat().st_size < size:  # SQLite fills a short last page with zeros
         raise damaged(path, "its end is missing")

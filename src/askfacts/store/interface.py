@@ -1,14 +1,14 @@
 """The few batched calls through which everything above reads and writes a memory."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from askfacts.facts import Fact, Name, Node, Origin, Schema, Step, Thing, ThingId
 from askfacts.formats.content import Content
-from askfacts.store.derived import Derived
+from askfacts.store.derived import Derived, Outline, Patch
 
-KeysOf: TypeAlias = Callable[[str], Iterable[str]]
+KeysOf: TypeAlias = Callable[[str], list[str]]  # the first is for the whole text
 
 
 class Source(NamedTuple):
@@ -17,16 +17,6 @@ class Source(NamedTuple):
     rows: int
     triples: int
     added: str  # ISO time, UTC
-
-
-class Outline(NamedTuple):
-    """A thing with every step that leads from it. Equal tuples are often the same object."""
-
-    thing: ThingId
-    id: str
-    name: str
-    kinds: tuple[str, ...]
-    steps: tuple[Step, ...]
 
 
 class Test(NamedTuple):
@@ -125,8 +115,8 @@ class Store(FactReader, Protocol):
     def contents(self, source: str) -> list[Content]:
         """A source's cells as they were read; nothing if there is no such source."""
 
-    def keep(self, source: str, contents: Sequence[Content]) -> None:
-        """Store a source's cells in place of any it gave before."""
+    def keep(self, source: str, contents: Sequence[Content]) -> bool:
+        """Store a source's cells in place of any it gave before, and say whether they differ."""
 
     def forget(self, source: str) -> None: ...
 
@@ -139,7 +129,13 @@ class Store(FactReader, Protocol):
         """Whether the sources or the mapping have changed since the facts were derived."""
 
     def rebuild(self, derived: Derived, keys_of: KeysOf) -> Schema:
-        """Replace all things, facts and names."""
+        """Replace all things, facts, names and notes. `store.batches` does most of the work."""
+
+    def notes(self, keys: Collection[str]) -> dict[str, str]:
+        """Those of the notes from `rebuild` and `patch` that have these keys."""
+
+    def patch(self, patch: Patch, keys_of: KeysOf) -> None:
+        """Write a small change, and remember for `changes` what it touched."""
 
     def put(self, topic: str, values: Mapping[str, bytes | None]) -> None:
         """Keep these values under a topic, beside its others. `None` deletes one."""

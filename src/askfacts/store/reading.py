@@ -11,29 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from askfacts.facts import Fact, Name, Node, Origin, Schema, Step, Thing, ThingId, ValueType
-from askfacts.store.codec import schema_from_json
 from askfacts.store.database import OWN_NAME, VALUE, connect, damaged, explain
-from askfacts.store.interface import Outline, Test, Totals
+from askfacts.store.derived import Outline
+from askfacts.store.interface import Test, Totals
+from askfacts.store.summary import KIND, RELATION, Summary
 
 _CHUNK = 500
+_MOST_SHAPES = 50_000  # kept in memory
 _OPERATORS = {operator: operator for operator in ("=", "<", "<=", ">", ">=")}
-
-
-class _Summary:
-    """The small tables that every read needs, for one revision of the memory."""
-
-    def __init__(self, revision: str, schema: Schema, kindsets: list[tuple[str, ...]]) -> None:
-        self.revision = revision
-        self.schema = schema
-        self.keys = list(schema.relations)
-        self.numbers = {key: number for number, key in enumerate(self.keys)}
-        self.flags = {r.key for r in schema.relations.values() if r.type is ValueType.BOOLEAN}
-        self.kindsets = kindsets
-        self.kindsets_with: dict[str, list[int]] = {}
-        for number, kinds in enumerate(kindsets):
-            for kind in kinds:
-                self.kindsets_with.setdefault(kind, []).append(number)
-        self.shapes: dict[int, tuple[Step, ...]] = {}
 
 
 class SqliteReader:
@@ -44,7 +29,8 @@ class SqliteReader:
         self._connection = connect(self.path, create)
         self._lock = threading.RLock()
         self._depth = 0
-        self._summary = _Summary("", Schema({}, {}), [])
+        self._summary = Summary()
+        self._shapes: dict[int, tuple[Step, ...]] = {}
 
     def close(self) -> None:
         with self._lock:
@@ -79,15 +65,33 @@ class SqliteReader:
 
     def _refresh(self) -> None:
         revision = self._setting("revision") or ""
-        if revision != self._summary.revision:
-            stored = self._setting("schema")
-            rows = self._rows("SELECT kinds FROM kindsets ORDER BY kindset")
-            try:
-                schema = schema_from_json(stored) if stored else Schema({}, {})
-                kindsets = [tuple(json.loads(kinds)) for (kinds,) in rows]
-            except (ValueError, TypeError, KeyError) as error:
-                raise damaged(self.path, "its summary cannot be read") from error
-            self._summary = _Summary(revision, schema, kindsets)
+        if revision == self._summary.revision:
+            return
+        serial = self._patched_since(self._summary.revision)
+        known = self._summary if serial else Summary()
+        query = "SELECT kinds FROM kindsets WHERE kindset >= ? ORDER BY kindset"
+        try:
+            kindsets = [tuple(json.loads(k)) for (k,) in self._rows(query, (len(known.kindsets),))]
+            self._summary = known.updated(revision, self._entries(serial or 0), kindsets)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise damaged(self.path, "its summary cannot be read") from error
+        self._shapes.clear()
+
+    def _entries(self, serial: int) -> Iterator[tuple[int, int, dict[str, Any]]]:
+        if whole := self._setting("schema"):  # as format 1 keeps it, until its first rebuild
+            for part, name in ((KIND, "kinds"), (RELATION, "relations")):
+                yield from ((part, *entry) for entry in enumerate(json.loads(whole)[name]))
+        elif self._setting("digest"):
+            query = "SELECT part, number, about FROM summary WHERE serial >= ?"
+            for part, number, about in sorted(self._rows(query, (serial,))):
+                yield part, number, json.loads(about)
+
+    def _patched_since(self, revision: str) -> int | None:
+        """The serial number of the patch that followed a revision."""
+        if not self._setting("digest"):  # format 1
+            return None
+        rows = self._rows("SELECT serial FROM changes WHERE since = ?", (revision,))
+        return rows[0][0] if rows else None
 
     def _rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         return self._connection.execute(query, parameters).fetchall()
@@ -100,12 +104,20 @@ class SqliteReader:
             yield self._rows(query.replace("{}", ",".join("?" * len(chunk))), (*before, *chunk))
 
     def revision(self) -> str:
-        """A digest of the sources and the mapping: it changes when the facts may have."""
         with self.snapshot():
             return self._summary.revision
 
     def changes(self, since: str) -> set[ThingId] | None:
-        return set() if since == self.revision() else None
+        with self.snapshot():
+            if since == self._summary.revision:
+                return set()
+            if not (serial := self._patched_since(since)):
+                return None
+            rows = self._rows("SELECT things FROM changes WHERE serial >= ?", (serial,))
+        try:
+            return {int(thing) for (things,) in rows for thing in json.loads(things)}
+        except (ValueError, TypeError):
+            return None
 
     def schema(self) -> Schema:
         with self.snapshot():
@@ -122,6 +134,8 @@ class SqliteReader:
     def totals(self, kind: str | None, tests: Sequence[Test], relation: str | None) -> Totals:
         with self.snapshot():
             query, parameters = self._selection(kind, tests)
+            if relation is None and not tests and (pairs := self._members(kind)) is not None:
+                return Totals(pairs, None, None, None)
             if relation is None:
                 return Totals(
                     self._rows(f"SELECT count(*) FROM ({query})", parameters)[0][0], *[None] * 3
@@ -147,11 +161,19 @@ class SqliteReader:
         summable = pairs and about.type in (ValueType.NUMBER, ValueType.BOOLEAN)
         return Totals(pairs, total if summable else None, low, high)
 
+    def _members(self, kind: str | None) -> int | None:
+        """How many there are, if that is known without counting."""
+        if kind is None:
+            stored = self._setting("things")
+            return int(stored) if isinstance(stored, str) and stored.isdecimal() else None
+        known = self._summary.schema.kinds.get(kind)
+        return known.count if known else 0
+
     def _selection(self, kind: str | None, tests: Sequence[Test]) -> tuple[str, list[object]]:
         """A query for distinct things, driven by the test or kind that promises the fewest."""
         summary = self._summary
         schema = summary.schema
-        known = kind is None or kind in summary.kindsets_with
+        known = kind is None or (kind in schema.kinds and kind in summary.kindsets_with)
         if not known or any(test.relation not in summary.numbers for test in tests):
             return "SELECT thing FROM things WHERE 0", []
         of_kind = "1"
@@ -209,7 +231,7 @@ class SqliteReader:
                     if limit is not None and len(pairs) >= limit:
                         del pairs[limit:]
                         break
-            if step.relation not in self._summary.flags:
+            if self._summary.schema.relations[step.relation].type is not ValueType.BOOLEAN:
                 return pairs
         return [(_flag(a), b) if step.inverse else (a, _flag(b)) for a, b in pairs]
 
@@ -218,17 +240,24 @@ class SqliteReader:
         counts: Counter[Step] = Counter()
         with self.snapshot():
             for rows in self._rows_for(query, things):
+                shapes = self._steps_of(shape for shape, _ in rows)
+                counts.update(chain.from_iterable(shapes[n] for n, size in rows if size == 1))
                 for shape, size in rows:
-                    for step in self._shape(shape):
+                    for step in shapes[shape] if size > 1 else ():
                         counts[step] += size
         return dict(counts)
 
-    def _shape(self, shape: int) -> tuple[Step, ...]:
-        shapes, keys = self._summary.shapes, self._summary.keys
-        if shape not in shapes:
-            ((steps,),) = self._rows("SELECT steps FROM shapes WHERE shape = ?", (shape,))
-            shapes[shape] = tuple(Step(keys[max(n, ~n)], n < 0) for n in json.loads(steps))
-        return shapes[shape]
+    def _steps_of(self, shapes: Iterable[int]) -> dict[int, tuple[Step, ...]]:
+        """The steps of these shapes, among others."""
+        known, step = self._shapes, self._summary.steps.__getitem__
+        if len(known) > _MOST_SHAPES:
+            known.clear()
+        missing = [shape for shape in shapes if shape not in known]
+        for rows in self._rows_for("SELECT shape, steps FROM shapes WHERE shape IN ({})", missing):
+            parsed = json.loads(f"[{','.join(steps for _, steps in rows)}]")
+            for (shape, _), steps in zip(rows, parsed, strict=True):
+                known[shape] = tuple(map(step, steps))
+        return known
 
     def things(self, things: Collection[ThingId]) -> dict[ThingId, Thing]:
         query = "SELECT thing, id, name, kindset FROM things WHERE thing IN ({})"
@@ -252,8 +281,8 @@ class SqliteReader:
                     rows = sorted(chain.from_iterable(chunks))
                 elif not (rows := self._rows(f"{query} > ? ORDER BY 1 LIMIT ?", (last, batch))):
                     return
-                kindsets = self._summary.kindsets
-                found = [Outline(t, i, n, kindsets[k], self._shape(s)) for t, i, n, k, s in rows]
+                kindsets, shapes = self._summary.kindsets, self._steps_of(row[4] for row in rows)
+                found = [Outline(t, i, n, kindsets[k], shapes[s]) for t, i, n, k, s in rows]
             if found:
                 last = found[-1].thing
                 yield found
@@ -302,7 +331,7 @@ class SqliteReader:
 
     def _name(self, text: str, rank: int, target: int) -> Name:
         if rank == VALUE:
-            return Name(text, None, self._summary.keys[target], False)
+            return Name(text, None, self._summary.steps[target].relation, False)
         return Name(text, target, None, rank == OWN_NAME)
 
     def names(self) -> Iterator[Name]:

@@ -1,6 +1,6 @@
 """Work out what a column's cells are: numbers, dates, flags, text, lists or gaps."""
 
-from askfacts.ingest.cells.column import Typed, type_column
+from askfacts.ingest.cells.column import Typed, is_wording, type_column, type_values
 from askfacts.ingest.cells.literals import type_literal
 
-__all__ = ["Typed", "type_column", "type_literal"]
+__all__ = ["Typed", "is_wording", "type_column", "type_literal", "type_values"]

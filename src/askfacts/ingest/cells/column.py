@@ -32,6 +32,7 @@ from askfacts.ingest.cells.words import WORDS
 
 _FITTING_SHARE = 0.7  # of a column's cells, for it to take their type
 _SAMPLE = 200  # distinct cells tried before a whole column is read as one type
+_DIGIT = re.compile(r"\d")
 # How exports keep a spreadsheet from dropping zeros: ="0230" and '0230.
 _GUARDED = re.compile(r"""="([^"]*)"|'(0\d+|\d{12,})""")
 
@@ -63,12 +64,42 @@ def type_column(
     `declared` is a `ValueType` that overrides the guess; cells declared text are never split.
     `date_order` ("dmy", "mdy", "ymd") and `decimal` ("." or ",") settle cells with two readings.
     """
+    return _column(header, declared, date_order, decimal).type(cells, may_split=True)
+
+
+def type_values(
+    header: str,
+    values: Sequence[Cell],
+    declared: str | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+) -> Typed:
+    """As `type_column`, for single values in no order: none is split into a list."""
+    column = _column(header, declared, date_order, decimal)
+    return replace(column, unordered=True).type(values, may_split=False)
+
+
+def is_wording(text: str) -> bool:
+    """Whether no column could take this for a number, a date, a flag or a gap."""
+    text = clean(text)
+    bare = text.replace("-", "", 1).strip()
+    return bool(bare) and not (
+        _DIGIT.search(text)
+        or text in WORDS.set("missing")
+        or any(text.lower() in WORDS.set(key) for key in ("vague", "true", "false"))
+        or bare in WORDS.set("currencies")
+    )
+
+
+def _column(
+    header: str, declared: str | None, date_order: str | None, decimal: str | None
+) -> "_Column":
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise InputError(f'"{header}" has date_order = "{date_order}"; use "dmy", "mdy" or "ymd"')
     if decimal not in (None, ".", ",", "point", "comma", "either"):
         raise InputError(f'"{header}" has decimal = "{decimal}"; use "." or ","')
     stated = ValueType(declared) if declared and declared != ValueType.THING else None
-    return _Column(header, stated, date_order, decimal).type(cells, may_split=True)
+    return _Column(header, stated, date_order, decimal)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +108,7 @@ class _Column:
     declared: ValueType | None
     date_order: str | None
     decimal: str | None
+    unordered: bool = False  # so the sample of its cells must not depend on their order
 
     def type(self, cells: Sequence[Cell], may_split: bool) -> Typed:
         classes = set(map(type, cells)) - {type(None)}
@@ -155,8 +187,10 @@ class _Column:
         texts = [cell for cell in counts if cell.lower() not in vague]
         if self.declared:
             return readers[self.declared](texts) if self.declared in readers else text
+        stride = len(texts) // _SAMPLE
+        sample = (sorted(texts) if self.unordered and stride > 1 else texts)[:: stride or 1]
         for reader in readers.values():
-            if len(texts) > _SAMPLE and not reader(texts[:: len(texts) // _SAMPLE]).values:
+            if len(texts) > _SAMPLE and not reader(sample).values:
                 continue
             reading = reader(texts)
             if reading.values and _fits(reading, texts, counts):

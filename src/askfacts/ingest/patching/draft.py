@@ -1,0 +1,72 @@
+"""A store as it will be once some facts have come and gone."""
+
+from collections import defaultdict
+
+from askfacts.facts import Fact, Node, Origin, Relation, Step, ThingId, ValueType
+from askfacts.store import FactReader, Outline
+
+
+class Draft:
+    def __init__(self, store: FactReader, next_thing: ThingId) -> None:
+        self.store, self.schema = store, store.schema()
+        self.next_thing = next_thing
+        self.made: set[ThingId] = set()
+        self.created: dict[str, Relation] = {}  # the relations that are new
+        self.before: dict[Fact, list[Origin]] = {}
+        self.after: dict[Fact, list[Origin]] = {}
+        self._numbers: dict[str, ThingId | None] = {}
+        self._outlines: dict[ThingId, Outline] = {}
+        self._edits: dict[tuple[Node, Step], dict[Node, Fact]] = defaultdict(dict)
+        self.edited_steps: dict[ThingId, dict[Step, None]] = defaultdict(dict)
+
+    def relation(self, key: str) -> Relation:
+        return self.created.get(key) or self.schema.relations[key]
+
+    def find(self, identity: str) -> ThingId | None:
+        if identity not in self._numbers:
+            self._numbers[identity] = self.store.identify([identity]).get(identity)
+        return self._numbers[identity]
+
+    def find_or_make(self, identity: str) -> ThingId:
+        if (thing := self.find(identity)) is None:
+            thing = self._numbers[identity] = self.next_thing
+            self.next_thing += 1
+            self.made.add(thing)
+            self._outlines[thing] = Outline(thing, identity, "", (), ())
+        return thing
+
+    def stored(self, thing: ThingId) -> Outline:
+        """The thing as it was. One that is new has nothing but its id."""
+        if thing not in self._outlines:
+            ((self._outlines[thing],),) = self.store.outlines([thing])
+        return self._outlines[thing]
+
+    def origins(self, fact: Fact) -> list[Origin]:
+        """A list to edit: the fact is there for as long as it has an origin."""
+        if fact not in self.after:
+            (self.before[fact],) = self.store.origins([fact])
+            self.after[fact] = list(self.before[fact])
+            subject, key, end = fact
+            self._edits[subject, Step(key)][end] = fact
+            self._edits[end, Step(key, True)][subject] = fact
+            self.edited_steps[subject][Step(key)] = None
+            if self.relation(key).type is ValueType.THING:
+                self.edited_steps[int(end)][Step(key, True)] = None
+        return self.after[fact]
+
+    def stored_ends(self, node: Node, step: Step, limit: int | None = None) -> list[Node]:
+        return [end for _, end in self.store.follow([node], step, limit)]
+
+    def ends(self, node: Node, step: Step, limit: int | None = None) -> list[Node]:
+        """Where the step will lead: to all, or to at least `limit` if there are so many."""
+        edits = self._edits.get((node, step), {})
+        found = [end for end, fact in edits.items() if self.after[fact]]
+        if limit is not None and len(found) >= limit:
+            return found
+        stored = self.stored_ends(node, step, limit and limit + len(edits))
+        return [end for end in stored if end not in edits] + found
+
+    def steps(self, thing: ThingId) -> list[Step]:
+        edited = self.edited_steps.get(thing, {})
+        kept = [step for step in self.stored(thing).steps if step not in edited]
+        return kept + [step for step in edited if self.ends(thing, step, 1)]
