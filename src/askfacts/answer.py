@@ -1,10 +1,15 @@
 """Answers, and the cited facts they come with."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from html import escape
+from importlib import import_module
 from typing import Any, Literal
 
-from askfacts.facts import Origin, Value
+from askfacts.facts import AskFactsError, Origin, Value
+
+_ROWS_DISPLAYED = 50
+_FACTS_DISPLAYED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +77,49 @@ class Answer:
         """What `askfacts ask --json` prints."""
         return dict(jsonable(self))
 
+    def to_pandas(self) -> Any:
+        """The table, or the values in a column called "value", beside "id" if they are things."""
+        columns, rows = self._table()
+        return _library("pandas").DataFrame(rows, columns=columns)
+
+    def to_polars(self) -> Any:
+        """As `to_pandas`. A column that mixes numbers and text becomes text."""
+        columns, rows = self._table()
+        cells = {name: [row[at] for row in rows] for at, name in enumerate(columns)}
+        return _library("polars").DataFrame(cells, strict=False)
+
+    def _table(self) -> tuple[list[str], list[list[Value | None]]]:
+        if self.status != "answered":  # an empty frame would say "none"
+            raise AskFactsError(f"there is no answer to make a frame of. {self}")
+        if self.columns and self.rows is not None:
+            seen = [self.columns[:at].count(name) for at, name in enumerate(self.columns)]
+            numbered = zip(self.columns, seen, strict=True)
+            return [f"{name} ({n + 1})" if n else name for name, n in numbered], self.rows
+        if any(item.id is not None for item in self.answers):
+            return ["value", "id"], [[item.value, item.id] for item in self.answers]
+        return ["value"], [[value] for value in self.values]
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        if self.status == "unknown":
+            return f"<p>{_html(str(self))}</p>"
+        if self.status == "ambiguous":
+            choices = [
+                [each.reading, ", ".join(spelled(item.value) for item in each.answers[:5])]
+                for each in self.alternatives
+            ]
+            return f"<p>Which do you mean?</p>{_html_table(['read as', 'answer'], choices)}"
+        columns, rows = self._table()
+        facts = [[f.subject, f.relation, f.object, f.source, f.row] for f in self.evidence]
+        headers = ["subject", "relation", "object", "source", "row"]
+        sure = f" ({min(int(self.confidence * 100), 99)}% sure)" if self.confidence < 1 else ""
+        return (
+            (_html_table(columns, rows) if rows else "<p><b>None</b></p>")
+            + f"<p><small>read as {_html(self.reading)}{sure}</small></p>"
+            + f"<details><summary>Evidence ({self.evidence_total:,})</summary>"
+            + f"{_html_table(headers, facts, _FACTS_DISPLAYED)}</details>"
+        )
+
     def __str__(self) -> str:
         if self.status == "unknown":
             return f"I don't know: {self.reason}"
@@ -91,12 +139,35 @@ class Profile:
     types: list[str]
     facts: list[Citation]
     complete: bool  # False if some relation has more facts than were asked for
+    linked: list[str | None]  # for each fact, the id of the thing at its other end, if any
 
 
 def spelled(value: Value | None) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else str(value)
+
+
+def _library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise AskFactsError(f"that needs {name}; run: pip install {name}") from error
+
+
+def _html(value: Value | None) -> str:
+    # Jupyter would typeset whatever stands between two dollar signs in one run of text.
+    return escape(spelled(value)).replace("$", "<span>$</span>")
+
+
+def _html_table(
+    headers: Sequence[str], rows: Sequence[Sequence[Value | None]], most: int = _ROWS_DISPLAYED
+) -> str:
+    head = "".join(f"<th>{_html(header)}</th>" for header in headers)
+    lines = ("".join(f"<td>{_html(cell)}</td>" for cell in row) for row in rows[:most])
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    rest = f"<p><small>and {len(rows) - most:,} more</small></p>" if len(rows) > most else ""
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{rest}"
 
 
 # Left out of JSON when empty, because most items, citations and answers have none.

@@ -6,18 +6,26 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import compress
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from askfacts.answer import Alternative, Answer, Citation, Item, Profile, spelled
 from askfacts.facts import Fact, ThingId, ValueType
 from askfacts.index import find_mentions
-from askfacts.plans import Things, describe, plain
+from askfacts.plans import Executor, Plan, Result, Things, describe, plain
 from askfacts.plans.trees import parts_of_type
 from askfacts.store import FactReader
 from askfacts.text import split
 
 if TYPE_CHECKING:
     from askfacts.reader import Reading, Verdict
+
+
+class Written(NamedTuple):
+    """A plan that was given and not read from a question, so that there is no doubt about it."""
+
+    plan: Plan
+    result: Result
+    confidence: float = 1.0
 
 
 def answer_of(verdict: Verdict, store: FactReader, evidence: int) -> Answer:
@@ -29,8 +37,13 @@ def answer_of(verdict: Verdict, store: FactReader, evidence: int) -> Answer:
         names = _told_apart(named, store)
         choices = [_worded(reading, store, names) for reading in verdict.readings]
         return Answer("ambiguous", reason=verdict.reason, alternatives=choices)
-    best = _worded(verdict.readings[0], store, {})
-    facts, total = verdict.executor.evidence(verdict.readings[0].plan, evidence)
+    return answered(verdict.readings[0], verdict.executor, evidence)
+
+
+def answered(reading: Reading | Written, executor: Executor, evidence: int) -> Answer:
+    store = executor.store
+    best = _worded(reading, store, {})
+    facts, total = executor.evidence(reading.plan, evidence)
     stated = as_stated(facts, store)
     return Answer(
         "answered",
@@ -64,9 +77,21 @@ def profiles_of(name: str, store: FactReader, limit: int | None) -> list[Profile
         facts = store.about(thing, limit)
         complete = limit is None or len(store.about(thing, limit + 1)) == len(facts)
         types = [kinds[kind].label for kind in things[thing].kinds]
-        cited = cite(as_stated(facts, store), store)
-        profiles.append(Profile(things[thing].id, things[thing].name, types, cited, complete))
+        stated = as_stated(facts, store)
+        cited, linked = cite(stated, store), _other_ends(thing, stated, store)
+        own = things[thing]
+        profiles.append(Profile(own.id, own.name, types, cited, complete, linked))
     return profiles
+
+
+def _other_ends(thing: ThingId, facts: Sequence[Fact], store: FactReader) -> list[str | None]:
+    relations = store.schema().relations
+    ends = [
+        (int(end) if subject == thing else subject) if relations[key].objects else None
+        for subject, key, end in facts
+    ]
+    things = store.things({end for end in ends if end is not None})
+    return [None if end is None else things[end].id for end in ends]
 
 
 def as_stated(facts: Sequence[Fact], store: FactReader) -> list[Fact]:
@@ -110,7 +135,9 @@ def short_names(sources: Collection[str]) -> dict[str, str]:
     return short
 
 
-def _worded(reading: Reading, store: FactReader, names: dict[ThingId, str]) -> Alternative:
+def _worded(
+    reading: Reading | Written, store: FactReader, names: dict[ThingId, str]
+) -> Alternative:
     result = reading.result
     if result.type is ValueType.THING:
         ids = [int(member) for member in result.members]

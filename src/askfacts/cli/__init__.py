@@ -13,6 +13,7 @@ from askfacts.cli import (
     learning,
     ranking,
     searching,
+    serving,
     storing,
 )
 from askfacts.cli.screen import say
@@ -35,6 +36,7 @@ from askfacts.facts import AskFactsError
         *learning.COMMANDS,
         *checking.COMMANDS,
         *ranking.COMMANDS,
+        *serving.COMMANDS,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

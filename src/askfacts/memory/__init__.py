@@ -2,13 +2,28 @@
 
 from askfacts.memory.asking import Asking
 from askfacts.memory.checking import Checking
+from askfacts.memory.completing import Completing
 from askfacts.memory.learning import Learning
+from askfacts.memory.planning import Planning
 from askfacts.memory.ranking import Ranking
+from askfacts.memory.receiving import Receiving
 from askfacts.memory.searching import Searching
 from askfacts.memory.storing import Storing
+from askfacts.memory.suggesting import Suggesting
 
 
-class Memory(Storing, Asking, Searching, Learning, Checking, Ranking):
+class Memory(
+    Storing,
+    Receiving,
+    Suggesting,
+    Asking,
+    Planning,
+    Completing,
+    Searching,
+    Learning,
+    Checking,
+    Ranking,
+):
     """Facts from your own tables and graphs, and answers from those facts.
 
     `path` is one SQLite file, which the first `add` creates; with none, nothing is kept on disk.
