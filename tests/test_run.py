@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -106,6 +107,10 @@ def test_a_sort_keeps_its_order(both):
 def test_the_examples_in_the_description_run(both):
     examples = [json.loads(line) for line in re.findall(r"(?m)^  (\[\{.*)$", LANGUAGE)]
     assert [len(both[0].run(plan).answers) for plan in examples] == [1, 1, 3]
+
+
+def test_the_manual_has_the_description():
+    assert LANGUAGE in (Path(__file__).parents[1] / "docs" / "serving.md").read_text("utf-8")
 
 
 def nested(depth):

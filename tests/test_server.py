@@ -1,7 +1,6 @@
 """The HTTP API of a real server."""
 
 import json
-import shutil
 import socket
 import tempfile
 import time
@@ -12,8 +11,10 @@ from pathlib import Path
 import httpx
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from askfacts import Memory
 from tests.serving import STORE, served, write_store
@@ -252,28 +253,30 @@ def test_what_stops_it_from_starting(cli, db, monkeypatch):
         assert f'pip install "askfacts[{extra}]"' in cli(extra).err
 
 
-@pytest.fixture(scope="module")
-def document(db):
-    """On a copy, as these requests change the memory."""
-    with served(shutil.copy(db, db.with_name("copy.db")), "--workers", "1") as address:
-        yield schemathesis.openapi.from_url(f"{address}/openapi.json")
+@pytest.mark.parametrize("mode", GenerationMode)
+def test_generated_requests_cause_no_server_error(api, mode):
+    """Last, as these requests change the memory."""
+    document = schemathesis.openapi.from_url(str(api.base_url.join("/openapi.json")))
+    statuses = set()
+    # Nearly any body would start a whole training run; the page's test has one.
+    for found in document.exclude(path="/learn/facts").get_all_operations():
+        operation = found.ok()
+        if mode is GenerationMode.NEGATIVE and not operation.body and not operation.query:
+            continue
 
+        @settings(
+            max_examples=5,
+            derandomize=True,
+            deadline=None,
+            database=None,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
+        )
+        @given(operation.as_strategy(generation_mode=mode))
+        def send(case):
+            reply = case.call(timeout=300)
+            case.validate_response(reply, checks=[not_a_server_error, response_schema_conformance])
+            statuses.add(reply.status_code)
 
-# With no body to vary, training would run in full each time. The page's test runs it once.
-generated = schemathesis.pytest.from_fixture("document").exclude(path="/learn/facts")
-
-
-@generated.parametrize()
-@settings(
-    max_examples=8,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    phases=[Phase.explicit, Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
-def test_generated_requests_cause_no_server_error(case):
-    reply = case.call(timeout=300)
-    case.validate_response(reply, checks=[not_a_server_error])
-    if reply.status_code < 300 and case.path != "/export":
-        case.operation.validate_response(reply)
+        send()
+    assert (200 if mode is GenerationMode.POSITIVE else 422) in statuses

@@ -7,6 +7,7 @@ from askfacts import ingest
 from askfacts.facts import InputError
 from askfacts.facts.progress import Progress, report, reporting_to
 from askfacts.formats import Content, walk
+from askfacts.ingest.update import without_collection
 from askfacts.memory.core import AnyPath, Core
 from askfacts.sources import gather
 
@@ -33,11 +34,12 @@ class Receiving(Core):
         if not files and settings is None:
             raise InputError("no data files; give CSV, xlsx, Parquet, JSON, SQLite, RDF or GraphML")
         contents: dict[str, list[Content]] = {}
-        with reporting_to(progress):
+        with reporting_to(progress), without_collection():
             for done, file in enumerate(files):
                 report("reading", done, len(files))
                 contents |= gather([file], file.relative_to(root).as_posix(), encoding)[0]
-            summary = ingest.add(self._open(create=True), contents, settings)
+            handed = ((name, contents.pop(name)) for name in list(contents))  # freed one by one
+            summary = ingest.add(self._open(create=True), handed, settings)
         passed = [
             ingest.Skipped(file.relative_to(root).as_posix(), None, None, reason)
             for file, reason in strays

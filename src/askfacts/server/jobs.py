@@ -50,6 +50,13 @@ class Jobs:
         running.add_done_callback(self._unfinished.discard)
         return job, asyncio.shield(running)
 
+    async def wait_for_one(self) -> bool:
+        """Wait for the job that is running, and say whether there was one."""
+        if not self._unfinished:
+            return False
+        await asyncio.wait(self._unfinished, return_when=asyncio.FIRST_COMPLETED)
+        return True
+
     async def close(self) -> None:
         self._worker.close()
         await asyncio.gather(*self._unfinished, return_exceptions=True)

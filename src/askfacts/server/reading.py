@@ -21,7 +21,7 @@ from askfacts.plans.written import LANGUAGE
 from askfacts.search.hits import Hit
 from askfacts.server import shapes, tasks
 from askfacts.server.jobs import Job
-from askfacts.server.service import JOB, Wait, as_job, jobs_of, json_reply, pool_of, read
+from askfacts.server.service import JOB, Wait, as_job, jobs_of, json_reply, read, result_of
 from askfacts.server.tasks import keyed, long_verb, verb
 from askfacts.server.workers import Refusal, encoded
 from askfacts.store import Source
@@ -48,7 +48,7 @@ async def ask_batch(request: Request, body: shapes.Questions) -> Response:
     ask_line = partial(tasks.ask_line, min_confidence=body.min_confidence, evidence=body.evidence)
     lines = [{"question": None, "turns": None, **dict(line)} for line in body.lines]
     # A line at a time, so that others' questions are answered in between.
-    replies = [await pool_of(request).call(partial(ask_line, **line)) for line in lines]
+    replies = [await result_of(request, partial(ask_line, **line)) for line in lines]
     return json_reply(b"[%s]" % b", ".join(replies))
 
 
@@ -159,15 +159,17 @@ async def evaluate(request: Request, body: shapes.Trial, wait: Wait = True) -> R
 async def export(request: Request, format: Literal["csv", "jsonl", "nt"] = "csv") -> Response:
     """Every fact, as a file that /add can read back."""
     file = Path(mkdtemp(prefix="askfacts-")) / f"facts.{format}"
+    tidy = partial(shutil.rmtree, file.parent, ignore_errors=True)
     try:
         await as_job(request, verb("export", file), wait=True)
         opened = file.open("rb")
     finally:
-        shutil.rmtree(file.parent, ignore_errors=True)  # what is open stays readable
+        tidy()  # an open file stays readable
 
     def chunks() -> Iterator[bytes]:
         with opened:
             yield from iter(partial(opened.read, 2**20), b"")
+        tidy()  # Windows deletes no open file
 
     headers = {"content-disposition": f'attachment; filename="{file.name}"'}
     return StreamingResponse(chunks(), headers=headers, media_type=_MEDIA[format])

@@ -16,18 +16,24 @@ def json_reply(body: bytes, status: int = 200) -> Response:
     return Response(body, status, media_type="application/json")
 
 
-def pool_of(request: Request) -> Pool:
-    pool: Pool = request.app.state.pool
-    return pool
-
-
 def jobs_of(request: Request) -> Jobs:
     jobs: Jobs = request.app.state.jobs
     return jobs
 
 
+async def result_of(request: Request, task: Task) -> bytes:
+    pool: Pool = request.app.state.pool
+    try:
+        return await pool.call(task)
+    except Refusal as refusal:
+        # A very large commit can keep readers out for longer than the store waits.
+        if refusal.status != 503 or not await jobs_of(request).wait_for_one():
+            raise
+    return await pool.call(task)
+
+
 async def read(request: Request, task: Task) -> Response:
-    return json_reply(await pool_of(request).call(task))
+    return json_reply(await result_of(request, task))
 
 
 async def as_job(

@@ -92,15 +92,15 @@ class Worker:
 
 
 class Pool:
-    """Workers for quick reads. The last one used is taken first, so one user warms only one."""
+    """Workers for quick reads. The first idle one is taken, so that one user warms only one."""
 
     def __init__(self, opener: Opener, size: int) -> None:
         self._workers = [Worker(opener) for _ in range(size)]
-        self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
+        self._idle: asyncio.PriorityQueue[int] = asyncio.PriorityQueue()
         self._turn = asyncio.Lock()  # fair, where the queue lets a newcomer overtake
         self._waiting = 0
-        for worker in self._workers:
-            self._idle.put_nowait(worker)
+        for number in range(size):
+            self._idle.put_nowait(number)
 
     async def call(self, task: Task) -> bytes:
         if self._waiting >= MOST_WAITING:
@@ -108,13 +108,13 @@ class Pool:
         self._waiting += 1
         try:
             async with self._turn:
-                worker = await self._idle.get()
+                number = await self._idle.get()
         finally:
             self._waiting -= 1
         try:
-            return await worker.call(task)
+            return await self._workers[number].call(task)
         finally:
-            self._idle.put_nowait(worker)
+            self._idle.put_nowait(number)
 
     def close(self) -> None:
         for worker in self._workers:
