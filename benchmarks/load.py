@@ -1,8 +1,9 @@
 """Time adding a generated 10-column CSV at several sizes, and optionally other files.
 
-    python benchmarks/load.py [--rows 100000 1000000] [FILE…]
+    python benchmarks/load.py [--rows 100000 1000000] [--keep DB] [FILE…]
 
 Each is added to a new memory on disk, in a process of its own so that peak memory is its alone.
+With `--keep`, the last file's memory is left at DB.
 """
 
 import argparse
@@ -17,8 +18,7 @@ from datetime import date, timedelta
 from multiprocessing import get_context
 from pathlib import Path
 
-from askfacts import formats, ingest
-from askfacts.store import SqliteStore
+from askfacts import Memory
 
 HEADER = "id,name,email,city,segment,joined,balance,visits,active,parent_id"
 
@@ -46,26 +46,37 @@ def write_customers(path: Path, rows: int) -> None:
             ])  # fmt: skip
 
 
-def measure(path: Path) -> tuple[float, str]:
-    """The CPU seconds that adding a file takes, and a line about it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        memory = Path(scratch, "memory.db")
-        wall, cpu = time.perf_counter(), time.process_time()
-        with SqliteStore(memory, create=True) as store:
-            summary = ingest.add(store, {str(path): formats.read(path)})
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        size = memory.stat().st_size
+def peak_megabytes() -> float:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak *= 1 if sys.platform == "darwin" else 1024
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def measure(path: Path, keep: Path | None) -> tuple[float, str]:
+    """The CPU seconds that adding a file takes, and a line about it."""
+    stages: dict[str, None] = {}
+
+    def progress(stage: str, done: int, total: int) -> None:
+        if keep and stage not in stages:
+            stages[stage] = None
+            spent = time.process_time() - cpu
+            print(f"  {stage}: from {spent:.0f} s CPU, {peak_megabytes():,.0f} MB peak", flush=True)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        db = keep or Path(scratch, "memory.db")
+        wall, cpu = time.perf_counter(), time.process_time()
+        with Memory(db) as memory:
+            summary = memory.add(path, progress=progress)
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        size = db.stat().st_size
     return cpu, (
         f"{path.name}: {summary.facts:,} facts, {wall:.1f} s wall, {cpu:.1f} s CPU, "
-        f"{peak / 1e6:,.0f} MB peak, {size / 1e6:,.0f} MB on disk"
+        f"{peak_megabytes():,.0f} MB peak, {size / 1e6:,.0f} MB on disk"
     )
 
 
-def report(path: Path) -> float:
+def report(path: Path, keep: Path | None = None) -> float:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        seconds, line = pool.submit(measure, path).result()
+        seconds, line = pool.submit(measure, path, keep).result()
     print(line, flush=True)
     return seconds
 
@@ -74,9 +85,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="*")
     parser.add_argument("--rows", type=int, nargs="*", default=[100_000, 1_000_000])
+    parser.add_argument("--keep", type=Path, metavar="DB")
     arguments = parser.parse_args()
+    if arguments.keep and arguments.keep.exists():
+        parser.error(f"{arguments.keep} exists; choose a new name")
     for path in arguments.files:
-        report(path)
+        report(path, arguments.keep if path == arguments.files[-1] else None)
     earlier = None
     for rows in arguments.rows:
         with tempfile.TemporaryDirectory() as scratch:

@@ -7,9 +7,11 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from test_patches import held
 
 from askfacts import Memory
 from askfacts.facts import InputError
+from askfacts.ingest import update
 
 PEOPLE = ["Ada Byron", "Bo Chen", "Cy Young", "李娜"]
 TEAMS = ["Red Kites", "Blue Jays", "Grey Owls"]
@@ -112,10 +114,28 @@ class History(RuleBasedStateMachine):
     def equals_a_fresh_memory(self):
         with Memory() as fresh:
             fresh.add(*sorted(self.files, reverse=True), facts=self.facts, mapping=self.mapping)
-            assert contents(self.memory) == contents(fresh)
+            assert self.seen(self.memory) == self.seen(fresh)
+
+    seen = staticmethod(contents)
 
 
-TestHistory = History.TestCase
-TestHistory.settings = settings(
+class PatchedHistory(History):
+    """As if it were large. Things keep their numbers then, so they may come in another order."""
+
+    def __init__(self):
+        self.patching = pytest.MonkeyPatch()
+        self.patching.setattr(update, "PATCHED_FROM", 0)
+        super().__init__()
+
+    def teardown(self):
+        self.patching.undo()
+        super().teardown()
+
+    def seen(self, memory):
+        return [source[:-1] for source in memory.sources()], held(memory._open())
+
+
+TestHistory, TestPatchedHistory = History.TestCase, PatchedHistory.TestCase
+TestHistory.settings = TestPatchedHistory.settings = settings(
     max_examples=25, stateful_step_count=15, deadline=None, derandomize=True, database=None
 )

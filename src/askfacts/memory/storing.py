@@ -58,13 +58,15 @@ class Storing(Core):
         notes = [f"{file} is gone but its facts are kept; `remove` forgets them" for file in gone]
         return replace(summary, skipped=(*strays, *summary.skipped), notes=(*summary.notes, *notes))
 
-    def remove(self, *sources: AnyPath, facts: Facts = ()) -> ingest.Summary:
+    def remove(
+        self, *sources: AnyPath, facts: Facts = (), progress: Progress | None = None
+    ) -> ingest.Summary:
         """Forget files, folders, named data or single facts. No file is deleted."""
         facts = _listed(facts)
         if not sources and not facts:
             raise InputError("nothing to remove; give sources or facts")
         store = self._open()
-        with store.transaction():
+        with reporting_to(progress), store.transaction():
             summaries = [ingest.remove_facts(store, facts)] if facts else []
             if sources:
                 known = [source.name for source in store.sources()]

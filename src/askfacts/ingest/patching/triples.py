@@ -170,7 +170,11 @@ class Change:
         if origin not in origins:
             origins.append(origin)
         if fact.relation not in self._notes.tabular:  # a table's own row stays first
-            origins.sort(key=lambda one: (one.source, one.row or 0))
+            own = sorted(
+                (o for o in origins if o.source == origin.source), key=lambda o: o.row or 0
+            )
+            others = [other for other in origins if other.source != origin.source]
+            origins[:] = sorted(others + own, key=lambda one: one.source)
 
 
 def _counted(graph: Graph) -> Counter[Any]:
