@@ -1,12 +1,12 @@
 """Find facts by meaning."""
 
-import sys
 from pathlib import Path
 
 import click
 
 from askfacts.cli import options
 from askfacts.cli.asking import places
+from askfacts.cli.learning import _model, _progress_bar
 from askfacts.cli.screen import say, say_json, table
 from askfacts.facts import Value
 
@@ -24,13 +24,7 @@ _WIDEST = 120  # characters of a value in the table; --json has all of it
     help="List up to N facts.",
 )
 @click.option("--user", metavar="NAME", help="Order the facts for this user; see `learn clicks`.")
-@click.option(
-    "--model",
-    type=options.PATH,
-    metavar="DIR",
-    envvar="ASKFACTS_MODEL",
-    help="A local folder with the encoder, in place of the download.",
-)
+@_model
 @options.common
 def search(
     words: tuple[str, ...],
@@ -46,8 +40,7 @@ def search(
       askfacts search something to drink
       askfacts search 德国的供应商
     """
-    with options.opened(db, model) as memory:
-        progress = _show_progress if sys.stderr.isatty() else None
+    with options.opened(db, model) as memory, _progress_bar() as progress:
         hits = memory.search(" ".join(words), limit=limit, user=user, progress=progress)
     if as_json:
         say_json(hits)
@@ -58,10 +51,6 @@ def search(
         table(["score", "subject", "relation", "object", "from"], rows)
     else:
         say("Nothing here is near that. `askfacts schema` shows what the memory holds.")
-
-
-def _show_progress(stage: str, done: int, total: int) -> None:
-    click.echo(f"\r{stage} for the first search: {done / total:.0%}", nl=done == total, err=True)
 
 
 def _cut(value: Value) -> Value:

@@ -16,9 +16,13 @@ from askfacts.memory.core import AnyPath, Core, checked
 
 if TYPE_CHECKING:
     from askfacts.chat import Chat
+    from askfacts.reader import Reader, Verdict
+    from askfacts.search.searcher import Searcher
 
 
 class Asking(Core):
+    _searching: Callable[[], Searcher]  # `Searching` gives it
+
     def schema(self) -> Schema:
         """What was understood: the kinds of thing, their names and keys, links and value types."""
         return self._open().schema()
@@ -44,13 +48,14 @@ class Asking(Core):
         """
         with self._listening(question, min_confidence, evidence) as listener:
             verdict = listener.reader.read(question, min_confidence)
+            verdict = self._guessing(verdict, question, min_confidence, listener.reader)
             return answer_of(verdict, listener.store, evidence)
 
     def chat(self, state: dict[str, Any] | None = None) -> Chat:
         """A conversation, which understands follow-ups. `state` is an earlier `Chat.state()`."""
         from askfacts.chat import Chat
 
-        return Chat(self._listening, state)
+        return Chat(self._listening, self._guessing, state)
 
     def names(self) -> list[str]:
         """The name of every thing, each once."""
@@ -64,3 +69,12 @@ class Asking(Core):
             return partial(ask, min_confidence=min_confidence, evidence=0)
 
         return evaluate(start, Path(path).expanduser())
+
+    def _guessing(
+        self, verdict: Verdict, question: str, least: float | None, reader: Reader
+    ) -> Verdict:
+        if verdict.status != "unknown":
+            return verdict
+        from askfacts.search.guessing import with_guesses  # slow to import
+
+        return with_guesses(verdict, question, least, reader, self._searching())

@@ -1,6 +1,5 @@
-"""The hierarchical memory: facts found by meaning."""
+"""The hierarchical memory: facts found by meaning. `searcher.Searcher` is the way in."""
 
 from askfacts.search.hits import Hit
-from askfacts.search.searcher import Searcher
 
-__all__ = ["Hit", "Searcher"]
+__all__ = ["Hit"]

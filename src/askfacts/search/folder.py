@@ -1,5 +1,6 @@
-"""The folder beside a memory's file. It holds arrays that can be made again, and never text."""
+"""The folder beside a memory's file. It holds only arrays, all of which can be made again."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -17,6 +18,7 @@ from safetensors.numpy import save_file
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 SUFFIX = ".search"
+SENTENCES, CLUSTERS, CHANGES = "sentences", "clusters", "changes"  # the parts
 _TYPES = {"F32": "<f4", "F16": "<f2", "I64": "<i8", "I32": "<i4", "I16": "<i2"}
 _TYPES |= {"I8": "i1", "U8": "u1"}
 
@@ -37,12 +39,12 @@ class Folder:
         self._memory = memory
         self.path = None if memory is None else memory.with_name(memory.name + SUFFIX)
 
-    def load(self, part: str) -> Saved | None:
+    def load(self, part: str, writable: bool = False) -> Saved | None:
         """The arrays are mapped, not read."""
         if self.path is None:
             return None
         try:
-            return _mapped(self.path / f"{part}.safetensors")
+            return _mapped(self.path / f"{part}.safetensors", writable)
         except (OSError, SafetensorError, ValueError, KeyError, TypeError):
             return None
 
@@ -77,11 +79,17 @@ class Folder:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _mapped(path: Path) -> Saved:
+def digest_of(text: str) -> int:
+    """What stands for a text in the folder."""
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def _mapped(path: Path, writable: bool) -> Saved:
     """The library checks the file, but would copy each array that it returned."""
     with safe_open(path, "numpy") as checked:
         about = dict(json.loads(checked.metadata()["about"]))
-    raw = np.asarray(np.memmap(path, np.uint8, "r"))
+    raw = np.asarray(np.memmap(path, np.uint8, "r+" if writable else "r"))
     start = 8 + int.from_bytes(raw[:8].tobytes(), "little")
     header = json.loads(raw[8:start].tobytes())
     if json.loads(header.pop("__metadata__")["about"]) != about:

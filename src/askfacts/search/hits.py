@@ -25,6 +25,23 @@ class Hit(Citation):
         return f"{self.subject} → {self.relation} → {spelled(self.object)}"
 
 
+def reordered(hits: Sequence[Hit], ids: Sequence[str]) -> list[Hit]:
+    """Each subject's best fact, in the order of `ids`, where the subjects' best facts stood.
+
+    Their other facts stay in place, unless that is before their subject's best.
+    """
+    firsts: dict[str, int] = {}
+    for at, hit in enumerate(hits):
+        firsts.setdefault(hit.id, at)
+    places = dict(zip(ids, firsts.values(), strict=True))
+
+    def place(at: int) -> tuple[int, int]:
+        own = places[hits[at].id]
+        return (own, -1) if firsts[hits[at].id] == at else (max(own, at), at)
+
+    return [hits[at] for at in sorted(range(len(hits)), key=place)]
+
+
 def hits_of(found: Sequence[tuple[Fact, float]], store: FactReader) -> list[Hit]:
     things = store.things({fact.subject for fact, _ in found})
     cited = cite([fact for fact, _ in found], store)

@@ -1,6 +1,5 @@
 """The encoder's vectors of whole texts, which are slow to make and so are kept."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,13 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from askfacts.facts.progress import report
-from askfacts.search.folder import Folder
+from askfacts.search.folder import SENTENCES, Folder, digest_of
 from askfacts.search.vectors import Floats, unit_length
 from askfacts.text import Encoder
 from askfacts.text.language import language
 from askfacts.text.model_files import DIMENSIONS
 
-PART = "sentences"
 WORTH_SAVING = 8_000  # pieces: about a second's work
 MOST_PASSING = 20_000  # texts remembered beyond those of `keep`
 _BATCH = 1000
@@ -50,9 +48,9 @@ class Sentences:
         vectors = [kept[text] if text in kept else passing[text] for text in texts]
         return np.array(vectors, np.float32).reshape(-1, DIMENSIONS)
 
-    def keep(self, texts: Sequence[str]) -> Floats:
+    def keep(self, texts: Sequence[str], revision: str) -> Floats:
         """As `of`, but these texts, and no others, are remembered between runs."""
-        digests = [_digest(text) for text in texts]
+        digests = [digest_of(text) for text in texts]
         saved = self._saved()
         known = {**self._passing, **self._kept}
         known |= {t: saved[d] for t, d in zip(texts, digests, strict=True) if d in saved}
@@ -65,14 +63,14 @@ class Sentences:
         self._kept = {text: known[text] for text in texts}
         vectors = self.of(texts)
         if sum(map(cost_of, texts)) < WORTH_SAVING:
-            self._folder.drop(PART)
+            self._folder.drop(SENTENCES)
         elif saved.keys() != set(digests):
             arrays = {"digests": np.array(digests), "vectors": vectors.astype(np.float16)}
-            self._folder.save(PART, {}, {**arrays, "vague": self._vague})
+            self._folder.save(SENTENCES, {"revision": revision}, {**arrays, "vague": self._vague})
         return vectors
 
     def _saved(self) -> dict[int, Floats]:
-        saved = self._folder.load(PART)
+        saved = self._folder.load(SENTENCES)
         if saved is None or saved.arrays.keys() != {"digests", "vectors", "vague"}:
             return {}
         digests, vectors, vague = (saved.arrays[name] for name in ("digests", "vectors", "vague"))
@@ -103,8 +101,3 @@ class Sentences:
 def _plain(text: str) -> str:
     """The encoder knows "cheese" better than "Cheese" or "CHEESE"."""
     return text.replace("_", " ").lower()
-
-
-def _digest(text: str) -> int:
-    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from askfacts.answer import spelled
 from askfacts.facts import Fact, Kind, Node, Relation, ThingId, ValueType
 from askfacts.reader.concepts import Concepts
 from askfacts.search.sentences import cost_of, is_worded
@@ -27,7 +26,7 @@ class FactTable:
         """`pairs` holds the subjects and objects of each relation."""
         schema = store.schema()
         self.relations = [schema.relations[key] for key in pairs]
-        self.relation_of = np.repeat(np.arange(len(pairs)), [len(own) for own in pairs.values()])
+        self.relation_of = np.arange(len(pairs)).repeat(np.fromiter(map(len, pairs.values()), int))
         self._nodes = [node for own in pairs.values() for _, node in own]
         subjects = np.array([subject for own in pairs.values() for subject, _ in own], np.int64)
         links = np.array([r.type is ValueType.THING for r in self.relations], np.bool_)
@@ -56,7 +55,10 @@ class FactTable:
         self.object_of = np.zeros(len(subjects), np.int64)
         self.object_of[self.links] = self.name_of[self.linked]
         values = np.flatnonzero(~links[self.relation_of]).tolist()
-        self.object_of[values] = [texts[spelled(self._nodes[at])] for at in values]
+        self.object_of[values] = [texts[_text_of(self._nodes[at])] for at in values]
+        naming = {key for kind in self.kinds for key in kind.names}
+        self.naming = np.array([key in naming for key in pairs], np.bool_)[self.relation_of]
+        self.naming &= ~self.nameless[self.subject_of]
         self.text_numbers = dict(texts)
         self.texts = list(texts)
         self.spellings = Spellings(self.texts, encoder)
@@ -87,6 +89,11 @@ class FactTable:
         """The labels, names and commonest short texts, up to this cost."""
         texts, costs = self._by_worth
         return texts[costs <= pieces]
+
+
+def _text_of(value: Node) -> str:
+    """A yes or no means nothing without its column, and "no" is also short for "number"."""
+    return "" if isinstance(value, bool) else str(value)
 
 
 def _phrases(entry: Relation | Kind) -> list[str]:

@@ -29,28 +29,43 @@ class Lists(NamedTuple):
         order = np.argsort(keys, kind="stable")
         return cls(starts_of(np.bincount(keys, minlength=size)), items[order])
 
+    @classmethod
+    def joined(cls, parts: Sequence["Lists"]) -> Self:
+        sizes = end_to_end([np.diff(part.starts) for part in parts], np.int64)
+        return cls(starts_of(sizes), end_to_end([part.items for part in parts], np.int16))
+
     def at(self, number: int) -> Ints:
         return self.items[self.starts[number] : self.starts[number + 1]]
 
     def take(self, numbers: Ints) -> "Lists":
-        firsts = self.starts[numbers]
-        sizes = self.starts[numbers + 1] - firsts
-        return Lists(starts_of(sizes), self.items[ranges(firsts, sizes)])
+        starts, places = spans(self.starts, numbers)
+        return Lists(starts, self.items.take(places))
 
     def owners(self) -> Ints:
         """For each item, the number of its list."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
-def starts_of(sizes: Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+def batches(rows: Ints, size: int = 8192) -> list[Ints]:
+    return [rows[first : first + size] for first in range(0, len(rows), size)]
 
 
-def ranges(firsts: Ints, sizes: Ints) -> Ints:
-    """`range(first, first + size)` for each pair, end to end."""
-    ends = sizes.cumsum(dtype=np.int64)
-    joined: Ints = (firsts - ends + sizes).repeat(sizes) + np.arange(ends[-1] if len(ends) else 0)
-    return joined
+def end_to_end(arrays: Sequence[NDArray[Any]], narrowest: type) -> NDArray[Any]:
+    return np.concatenate([np.empty(0, narrowest), *arrays])
+
+
+def starts_of(sizes: Ints | Flags) -> Ints:
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    sizes.cumsum(out=starts[1:])
+    return starts
+
+
+def spans(starts: Ints, numbers: Ints) -> Lists:
+    """`range(starts[n], starts[n + 1])` for each number."""
+    firsts = starts[numbers]
+    sizes = starts[1:][numbers] - firsts
+    own = starts_of(sizes)
+    return Lists(own, (firsts - own[:-1]).repeat(sizes) + np.arange(own[-1]))
 
 
 def best(scores: Floats, most: int) -> Ints:

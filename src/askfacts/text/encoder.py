@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from askfacts.facts import ModelError
-from askfacts.text.model_files import DIMENSIONS, PIECES_FILE, converted_model
+from askfacts.text.model_files import DIMENSIONS, PIECE_VECTORS_FILE, PIECES_FILE, converted_model
 from askfacts.text.tokens import split
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ _START, _END, _UNKNOWN = 0, 2, 3
 _SENTENCE_PIECES = 126  # the length the model was trained on, less the start and the end
 _MOST_PIECES = 510  # all the positions it has
 _BATCH_PIECES = 1024
+_FEW_TEXTS = 50  # SentencePiece starts a thread for each list that it is given
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -36,6 +37,7 @@ class Encoder:
         self._loading = threading.Lock()
         self._splitter: Any = None
         self._model: Any = None
+        self._converted = Path()
 
     def load(self) -> None:
         """Load the model now, downloading and converting it if this is its first use."""
@@ -45,7 +47,7 @@ class Encoder:
             import ctranslate2
             from sentencepiece import SentencePieceProcessor
 
-            folder = converted_model(self._folder)
+            folder = self._converted = converted_model(self._folder)
             try:
                 self._splitter = SentencePieceProcessor(model_file=str(folder / PIECES_FILE))
                 self._model = ctranslate2.Encoder(
@@ -84,6 +86,27 @@ class Encoder:
             weights = overlap / np.maximum(overlap.sum(axis=1, keepdims=True), 1)
             vectors[at] = weights.astype(np.float32) @ states[1:-1]
         return [vectors[at] for at in range(len(texts))]
+
+    def piece_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's pieces, as rows of `piece_vectors`."""
+        self.load()
+        whole = [text if text.isascii() else _SURROGATE.sub("?", text) for text in texts]
+        if len(whole) < _FEW_TEXTS:
+            return [self._splitter.encode(text) for text in whole]
+        return list(self._splitter.encode(whole, num_threads=self._threads))
+
+    def piece_vectors(self) -> NDArray[np.int8]:
+        """(pieces, 128), mapped from disk: a vector for each piece that needs no context."""
+        import numpy as np
+
+        self.load()
+        try:
+            return np.asarray(np.load(self._converted / PIECE_VECTORS_FILE, mmap_mode="r"))
+        except (OSError, ValueError, EOFError) as error:
+            raise ModelError(
+                f"the encoder in {self._converted} has no usable {PIECE_VECTORS_FILE}; "
+                "delete that folder, or copy it afresh, and try again"
+            ) from error
 
     def knows(self, word: str) -> bool:
         """Whether the word is common enough to be one piece, and so is unlikely to be a typo."""

@@ -13,10 +13,13 @@ from askfacts.facts import ModelError
 
 MODEL_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PIECES_FILE = "sentencepiece.bpe.model"
+PIECE_VECTORS_FILE = "pieces.npy"
 DIMENSIONS = 384
+PIECE_DIMENSIONS = 128
+PIECE_SCALE = 360  # of a unit vector kept in bytes: its parts seldom pass 127 / 360
 _SOURCE_FILES = ("config.json", PIECES_FILE, "model.safetensors")
 _CONVERTED_FILE = "model.bin"
-_CONVERSION = "int8-1"  # changes with the conversion, so that an older cache is not used
+_CONVERSION = "int8-2"  # changes with the conversion, so that an older cache is not used
 _REMEDY = f"pass --model a folder with the {', '.join(_SOURCE_FILES)} of {MODEL_NAME}"
 
 
@@ -74,6 +77,7 @@ def _convert_into(target: Path, source: Path) -> None:
             draft.mkdir()
             _spec_of(source).save(str(draft))
             shutil.copyfile(source / PIECES_FILE, draft / PIECES_FILE)
+            _save_piece_vectors(source, draft / PIECE_VECTORS_FILE)
             # Pieces are passed by number, and reading 250,000 of their spellings slows each start.
             (draft / "vocabulary.json").write_text('["<s>", "<pad>", "</s>", "<unk>"]')
             draft.rename(target)
@@ -85,6 +89,33 @@ def _convert_into(target: Path, source: Path) -> None:
             ) from error
     except (KeyError, ValueError, SafetensorError) as error:
         raise ModelError(f"{source} is not a usable encoder ({error}); {_REMEDY}") from error
+
+
+def _save_piece_vectors(source: Path, target: Path) -> None:
+    """The model's input embeddings, cut down so that sums of them can stand for names.
+
+    They are whitened, which makes unrelated pieces nearly orthogonal, and a rare piece is longer
+    than a common one. Rows are in SentencePiece's order.
+    """
+    import numpy as np
+    from safetensors import safe_open
+    from sentencepiece import SentencePieceProcessor
+
+    splitter = SentencePieceProcessor(model_file=str(source / PIECES_FILE))
+    size = splitter.get_piece_size()
+    with safe_open(source / "model.safetensors", "numpy") as weights:
+        table = weights.get_tensor("embeddings.word_embeddings.weight")[1 : size + 1]
+    sample = table[::5].astype(np.float64)
+    variances, axes = np.linalg.eigh(np.cov(sample, rowvar=False))
+    # ZCA, which unlike PCA does not depend on the signs that a machine gives the axes.
+    whitening = axes / np.sqrt(np.maximum(variances, np.quantile(variances, 0.04))) @ axes.T
+    whitening = whitening[:, :PIECE_DIMENSIONS].astype(np.float32)
+    vectors = table @ whitening
+    vectors -= vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    surprise = -np.array(splitter.get_score(list(range(size))), np.float32)
+    lengths = np.clip((surprise - 4) / 9, 0, 1) ** 1.5
+    vectors *= (PIECE_SCALE * lengths / np.linalg.norm(vectors, axis=1))[:, None]
+    np.save(target, vectors.round().clip(-127, 127).astype(np.int8))
 
 
 def _spec_of(source: Path) -> Any:
