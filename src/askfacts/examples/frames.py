@@ -5,14 +5,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from askfacts.facts import Period, ThingId, Value
+from askfacts.facts import Period, Schema, ThingId, Value
 from askfacts.index import Mention
-from askfacts.text import Quantity, Token
+from askfacts.store import FactReader
+from askfacts.text import Quantity, Token, text_of
 
 Wording: TypeAlias = tuple[str, ...]
 
 NAME, NUMBER = "<name>", "<number>"
 GAPS = (NAME, NUMBER)
+_MOST_NAMESAKES = 12
 _SILENT = frozenset("?!.,;:\"'`。、《》〈〉「」『』()[]【】")
 
 
@@ -26,8 +28,8 @@ class Filler(NamedTuple):
     values: tuple[Value | Period, ...] = ()
     score: float = 1.0
     same_case: bool = True
-    nested: bool = False  # inside a longer name that is at least as sure
-    mention: int | None = None  # its place among the question's mentions
+    nested: bool = False  # inside a longer name that is as sure, or outdone by a closer one
+    mention: int | None = None  # its place among the question's mentions, if it is one of them
 
     @property
     def gap(self) -> str:
@@ -53,15 +55,23 @@ class Asked:
     """A question's words, and all that could fill a gap in them, the most promising first."""
 
     def __init__(
-        self, tokens: Sequence[Token], mentions: Sequence[Mention], quantities: Sequence[Quantity]
+        self,
+        tokens: Sequence[Token],
+        mentions: Sequence[Mention],
+        quantities: Sequence[Quantity],
+        store: FactReader,
     ) -> None:
         self.tokens = tokens
-        self._words = [None if token.norm in _SILENT else token.norm for token in tokens]
-        fillers = [*_named(mentions), *_counted(quantities)]
+        named = (
+            each
+            for filler in _named(mentions, store.schema())
+            for each in _as_typed(filler, tokens, store)
+        )
+        fillers = [*named, *_counted(quantities)]
         self.fillers = sorted(fillers, key=lambda filler: -filler.promise)
 
     def words_of(self, start: int, end: int) -> Wording:
-        return tuple(word for word in self._words[start:end] if word)
+        return words_in(self.tokens[start:end])
 
     def frame(self, fillers: Iterable[Filler]) -> Frame | None:
         """None if two of them overlap."""
@@ -88,11 +98,22 @@ class Asked:
         return grow((), 0, ())
 
 
+def words_in(tokens: Sequence[Token]) -> Wording:
+    return tuple(token.norm for token in tokens if token.norm not in _SILENT)
+
+
+def sort_of(kind: str | None, schema: Schema) -> str:
+    """The rows of one table are of one sort, whichever of its files they came from."""
+    key = kind or ""
+    parents = schema.kinds[key].parents if key in schema.kinds else ()
+    return "thing:" + next((parent for parent in parents if key.startswith(f"{parent}/")), key)
+
+
 def openings_of(wording: Wording) -> Iterator[Wording]:
     return (wording[: at + 1] for at, word in enumerate(wording) if word in GAPS)
 
 
-def _named(mentions: Sequence[Mention]) -> Iterator[Filler]:
+def _named(mentions: Sequence[Mention], schema: Schema) -> Iterator[Filler]:
     for at, mention in enumerate(mentions):
         start, end = mention.start, mention.end
         nested = any(
@@ -102,9 +123,24 @@ def _named(mentions: Sequence[Mention]) -> Iterator[Filler]:
             and other.score >= min(mention.score, 0.8)
             for other in mentions
         )
-        sort = f"value:{mention.relation}" if mention.relation else f"thing:{mention.kind}"
+        sort = f"value:{mention.relation}" if mention.relation else sort_of(mention.kind, schema)
         found = mention.things, mention.values, mention.score, mention.same_case
         yield Filler(start, end, sort, *found, nested, at)
+
+
+def _as_typed(filler: Filler, tokens: Sequence[Token], store: FactReader) -> Iterator[Filler]:
+    """Of "Joy Ride", "joyride" and "Joyride", the one typed letter for letter is likeliest.
+
+    "Joyride (1977)" is as likely, and small letters, which people use for anything, tell nothing.
+    """
+    typed = text_of(tokens[filler.start : filler.end])
+    if 1 < len(filler.things) <= _MOST_NAMESAKES and typed != typed.lower():
+        things = store.things(filler.things)
+        alike = [thing for thing in filler.things if things[thing].name.startswith(typed)]
+        if len(alike) == 1 and things[alike[0]].name == typed:
+            yield filler._replace(things=tuple(alike), mention=None)
+            filler = filler._replace(nested=True)
+    yield filler
 
 
 def _counted(quantities: Sequence[Quantity]) -> Iterator[Filler]:

@@ -18,6 +18,7 @@ from askfacts.examples.model import Model
 from askfacts.examples.network import sizes
 from askfacts.examples.phrasebook import Entry
 from askfacts.examples.ranking import SIGNS
+from askfacts.examples.renaming import Tables
 from askfacts.examples.shapes import Shape, Slot, shape_from_json, symbols_of
 from askfacts.facts import ModelError, StoreError
 from askfacts.plans.trees import parts_of_type, to_json
@@ -38,6 +39,7 @@ class Correction(NamedTuple):
     example: Example
     entry: Entry
     number: int  # later ones have higher
+    tables: Tables  # that the memory then had
 
 
 def save_model(store: Store, model: Model, examples: Sequence[Example], encoder: Encodes) -> None:
@@ -106,8 +108,9 @@ def load_examples(store: FactReader) -> list[Example]:
 
 
 def save_correction(store: Store, correction: Correction) -> None:
-    example, entry, number = correction
-    stored = [_example_to_json(example), entry.wording, entry.sorts, to_json(entry.shape), number]
+    example, entry, number, tables = correction
+    stored = [_example_to_json(example), entry.wording, entry.sorts, to_json(entry.shape)]
+    stored += [number, tables]
     key = hashlib.sha256(json.dumps(example.question).encode()).hexdigest()
     store.put(CORRECTIONS, {key: _packed(stored)})
 
@@ -116,8 +119,13 @@ def load_corrections(store: FactReader) -> list[Correction]:
     """The latest first."""
     with _reading("a correction", _RESET):
         found = [
-            Correction(_example(*example), _entry(wording, sorts, _shape(shape), 1, 1), int(number))
-            for example, wording, sorts, shape, number in map(
+            Correction(
+                _example(*example),
+                _entry(wording, sorts, _shape(shape), 1, 1),
+                int(number),
+                {key: list(map(str, each)) for key, each in tables.items()},
+            )
+            for example, wording, sorts, shape, number, tables in map(
                 _unpacked, store.kept(CORRECTIONS).values()
             )
         ]

@@ -20,7 +20,7 @@ from askfacts.examples.inputs import (
 )
 from askfacts.examples.network import Hop, Network, Read, State, cosine
 from askfacts.examples.phrasebook import Entry
-from askfacts.examples.shapes import END, kind_symbol, step_of
+from askfacts.examples.shapes import END, kind_of, step_of
 from askfacts.facts import Thing
 
 Symbolic: TypeAlias = tuple[str, ...]  # a shape's symbols, or the first few of them
@@ -28,6 +28,7 @@ Symbolic: TypeAlias = tuple[str, ...]  # a shape's symbols, or the first few of 
 BEAM = 6
 HOPELESS = 9.0  # in log-probability, below the best finished reading
 UNSEEN = 1.0  # the uses that each symbol is credited with before any example
+_LATER = 3.0  # makes up for the low scores that the network gives to labels it has never met
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,29 @@ class Model:
 
 
 def priors(symbols: Sequence[str], uses: Mapping[str, float]) -> Floats:
-    """How common each symbol is. It is added to scores, so the weights need not learn it."""
-    return np.log(np.array([uses.get(symbol, 0) + UNSEEN for symbol in symbols], np.float32))
+    """How common each symbol is. It is added to scores, so the weights need not learn it.
+
+    A relation that was there and was never asked for is rare. Of one added since, the examples
+    say nothing, so it counts as one that is often asked for.
+    """
+    steps = [count for symbol, count in uses.items() if step_of(symbol)]
+    later = _LATER * sum(count**2 for count in steps) / max(sum(steps), 1)
+    counts = [uses.get(symbol, later if step_of(symbol) else 0) for symbol in symbols]
+    logs: Floats = np.log(np.array(counts, np.float32) + UNSEEN)
+    return logs
 
 
 class Scorer:
     def __init__(self, model: Model, labels: Mapping[str, Label], encoder: Encodes) -> None:
         self.model, self._encoder = model, encoder
-        operators = [s for s in model.uses if not step_of(s) and not s.startswith(kind_symbol(""))]
+        operators = [s for s in model.uses if not step_of(s) and not kind_of(s)]
         self.catalogue = Catalogue(
             labels, operators, model.vocabulary, encoder, dict(model.label_vectors)
         )
         self.network = Network(model.weights, NumPyBackend())
         self.symbols = self.network.symbols(self.catalogue.arrays)
         self.priors = priors(self.catalogue.symbols, model.uses)
-        self._read = lru_cache(maxsize=256)(self._read_afresh)
+        self._read = lru_cache(maxsize=64)(self._read_afresh)
 
     def decode(
         self,
@@ -121,6 +130,13 @@ class Scorer:
         relation = self.symbols[list(self.catalogue.numbers(symbols[:-1]))].sum(axis=0)
         question = self._read(wording, tuple(sorts))[0].bag[0] + subject
         return float(cosine(question, subject + relation + answer))
+
+    def plainness(self, wording: Wording, sorts: Sequence[str], symbols: Symbolic) -> float:
+        """How like the question the labels are, by spelling and the encoder alone. About 0 ± 3."""
+        read, _, overlaps = self._read(wording, tuple(sorts))
+        labelled = [at for at in self.catalogue.numbers(symbols) if self.catalogue.units[at]]
+        meaning = cosine(read.sentence[0], self.catalogue.arrays.vectors[labelled].sum(axis=0))
+        return float(6 * meaning + overlaps[0, labelled].sum() / max(len(labelled), 1) - 3)
 
     def _bag(self, things: Sequence[Thing]) -> Floats:
         bag = self.model.vocabulary.of_things(things)

@@ -1,11 +1,12 @@
 """Facts added after learning, perhaps as free text: tie them to what is known, with no training."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from askfacts.examples.frames import Filler
+from askfacts.examples.frames import Filler, sort_of
 from askfacts.examples.inputs import Floats
 from askfacts.examples.model import Scorer
 from askfacts.examples.shapes import step_of, step_symbol
@@ -17,6 +18,7 @@ from askfacts.store import FactReader
 _SAMPLE = 200  # facts of a new relation that are looked at
 _MOST_PLACED = 2000  # new steps; the rarer ones past this are known by their words alone
 _MOST_TWINS = 20
+_SAME_ROLE, _SAME_WORDS = 0.7, 0.6
 
 
 class Newcomers:
@@ -28,9 +30,14 @@ class Newcomers:
         self.steps = {step for step in map(step_of, symbols) if step}
         # For each new step, how much it resembles each known one, from 0 to 1.
         self.kin: dict[Step, dict[Step, float]] = {}
+        self.same: dict[Step, Step] = {}  # where both its facts and its words point to one
+        self._catalogue = scorer.catalogue
         commonest = sorted(self.steps, key=lambda s: (-self._schema.relations[s.relation].count, s))
         for step in commonest[:_MOST_PLACED]:
-            self.kin[step] = self._kin_of(step)
+            self.kin[step] = kin = self._kin_of(step)
+            for known, share in kin.items():
+                if share > _SAME_ROLE and self._likeness(step, known) > _SAME_WORDS:
+                    self.same[step] = known
         self._lend(scorer)
 
     def rival(self, known: Step, things: Collection[ThingId]) -> bool:
@@ -57,7 +64,7 @@ class Newcomers:
         for number, thing in sorted(self._store.things(others).items()):
             if self._is_new(own) or self._is_new(number):
                 yield filler._replace(
-                    things=(number,), sort=f"thing:{thing.kinds[0]}", mention=None
+                    things=(number,), sort=sort_of(thing.kinds[0], self._schema), mention=None
                 )
 
     def _is_new(self, thing: ThingId) -> bool:
@@ -81,9 +88,16 @@ class Newcomers:
                 sample = objects[:20]
                 shared = [v for v in sample if self._store.follow([v], other.reverse(), 1)]
                 votes[other] += len(shared) / max(len(sample), 1)  # type: ignore[assignment]
-        total = sum(count**2 for count in votes.values()) + 0.01
-        shares = {s.reverse() if step.inverse else s: n**2 / total for s, n in votes.items()}
-        return dict(sorted(shares.items()))
+        roles = {s.reverse() if step.inverse else s: n**2 for s, n in sorted(votes.items()) if n}
+        evidence = sum(roles.values()) / (sum(roles.values()) + 0.01)
+        # Many directors write too, so the labels' meanings help to choose between such roles.
+        odds = {s: role * math.exp(4 * self._likeness(step, s)) for s, role in roles.items()}
+        return {s: evidence * each / sum(odds.values()) for s, each in odds.items()}
+
+    def _likeness(self, one: Step, other: Step) -> float:
+        symbols = (step_symbol(Step(step.relation)) for step in (one, other))
+        left, right = self._catalogue.arrays.vectors[list(self._catalogue.numbers(symbols))]
+        return float(left @ right)
 
     def _alike_values(self, type_: ValueType) -> list[Step]:
         steps = (Step(key) for key, r in self._schema.relations.items() if r.type is type_)

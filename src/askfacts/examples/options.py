@@ -23,8 +23,11 @@ from askfacts.examples.shapes import (
     Shape,
     abstracted,
     along,
+    apart,
+    bare,
     filled,
     path_of,
+    step_of,
     step_symbol,
     symbols_of,
 )
@@ -32,6 +35,7 @@ from askfacts.examples.walks import is_mediated, steps_from
 from askfacts.facts import Step, Thing, ValueType
 from askfacts.plans import Executor, Plan, Result
 from askfacts.plans.results import thing_ids
+from askfacts.plans.trees import swapped
 from askfacts.store import FactReader
 
 MOST_FRAMES = 4
@@ -59,10 +63,18 @@ class Offerer:
             for at, symbol in enumerate(symbols):
                 self._next[sorts].setdefault(symbols[:at], {})[symbol] = None
         self._sorts = Counter(entry.sorts for entry in book.entries)
+        self._apart = {bare(e.shape) for e in book.entries if bare(e.shape) is not e.shape}
 
     def own(self, asked: Asked, executor: Executor) -> list[Option]:
         """Paths from the things that the question names, and the shapes that examples had."""
         return [o for frame in self._frames(asked) for o in self._within(frame, asked, executor)]
+
+    def restated(self, plan: Plan, asked: Asked) -> Plan:
+        """A plan of the shipped reader's, less its start if the examples of its path were."""
+        found = abstracted(plan, asked) if self._apart else None
+        return (
+            filled(apart(found[1]), found[0].fillers) if found and found[1] in self._apart else plan
+        )
 
     def judged(self, plan: Plan, result: Result, asked: Asked) -> Option:
         """A plan of the shipped reader's, as an option."""
@@ -124,7 +136,7 @@ class Offerer:
             shape = shape or (along(walked[symbols[:-1]]) if symbols[:-1] in walked else None)
             if shape is None or isinstance(shape, Nothing):
                 continue
-            plan = filled(shape, frame.fillers)
+            plan = filled(apart(shape) if shape in self._apart else shape, frame.fillers)
             if (result := attempt(plan, executor)) is not None:
                 options.append(self._option(plan, result, frame, shape, found, asked))
             if len(options) == MOST_OPTIONS or found[symbols] < _FLOOR:
@@ -143,7 +155,8 @@ class Offerer:
         symbols, catalogue = symbols_of(shape), self._scorer.catalogue
         labelled = set().union(*(catalogue.units[at] for at in catalogue.numbers(symbols)))
         spelt = [gram in labelled for gram in grams(frame.wording, ())[1::3]]
-        left = self._book.unexplained(frame.wording, shape, spelt)
+        as_known = swapped(shape, self.newcomers.same) if self.newcomers.same else shape
+        left = self._book.unexplained(frame.wording, as_known, spelt)
         names = [filler for filler in frame.fillers if filler.gap == NAME]
         topics = [thing for filler in names[:1] for thing in filler.things]
         things = thing_ids(result.members) if result.type is ValueType.THING else []
@@ -155,6 +168,7 @@ class Offerer:
             "log chance": chance,
             "chance": math.exp(chance),
             "likeness": self._scorer.likeness(frame.wording, frame.sorts, symbols, *ends),
+            "plainness": self._scorer.plainness(frame.wording, frame.sorts, symbols),
             "same wording": self._book.share(frame, shape),
             "should decline": math.exp(found[NOTHING, END]),
             "worst word": max(left, default=0),
@@ -170,7 +184,8 @@ class Offerer:
         }
         is_new = not all(self.model.uses.get(symbol) for symbol in symbols)
         row = np.array([signs.get(name, 0) for name in SIGNS], np.float32)
-        return Option(plan, result, frame, row, is_new)
+        kin = (self.newcomers.kin.get(step) for step in map(step_of, symbols) if step)
+        return Option(plan, result, frame, row, is_new, any(kin))
 
     def _commonness(self, filler: Filler, asked: Asked) -> float:
         return self._book.commonness(asked.words_of(filler.start, filler.end))

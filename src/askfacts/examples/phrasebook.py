@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from askfacts.examples.frames import GAPS, Asked, Frame, Wording, openings_of
-from askfacts.examples.shapes import END, Shape, step_of, symbols_of
+from askfacts.examples.shapes import END, Shape, bare, step_of, symbols_of
 from askfacts.examples.words import idle_words
 
 # A wording is sure once it has meant one thing for this many different names, and seldom another.
@@ -62,7 +62,7 @@ class Phrasebook:
     def share(self, frame: Frame, shape: Shape) -> float:
         """How often this wording has meant this shape."""
         entries = self._by_wording.get(frame.wording, ())
-        return max((e.right / e.seen for e in entries if e.shape == shape), default=0.0)
+        return max((e.right / e.seen for e in entries if bare(e.shape) == bare(shape)), default=0.0)
 
     def commonness(self, words: Wording) -> float:
         """From 0 to 1: how ordinary a part of questions even the rarest of these words is."""

@@ -15,6 +15,7 @@ SIGNS = {
     "log chance": (0.8, 0.45),  # of the plan, by the hops
     "chance": (1.0, 1.0),
     "likeness": (0.5, 0.5),  # of the bags
+    "plainness": (0.3, 0.1),  # of the labels, with no training
     "same wording": (2.0, 3.0),
     "should decline": (-4.0, -6.0),
     "worst word": (-1.5, -1.0),  # how far the plan leaves it unexplained
@@ -41,6 +42,7 @@ class Option:
     frame: Frame
     signs: Floats
     is_new: bool = False  # it has a relation or operator that no example had
+    is_later: bool = False  # it has a step that was added since, and resembles a known one
 
     @property
     def is_strange(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, cast
 
 from askfacts.examples.frames import Asked, Filler, Frame
 from askfacts.facts import Period, Schema, Step
-from askfacts.plans import All, Compare, Follow, OfKind, Path, Plan, Things
+from askfacts.plans import All, Combine, Compare, Follow, OfKind, Path, Plan, SetPlan, Things
 from askfacts.plans.trees import RECORDS, from_json, mapped, parts, parts_of_type
 
 END, NOTHING = "end", "nothing"
@@ -45,9 +45,21 @@ def along(path: Path) -> Plan:
     return reduce(Follow, path, cast(Any, TOPIC))  # type: ignore[no-any-return]
 
 
+def apart(shape: Plan) -> Plan:
+    """The same path without its start: to some, "who wrote the films of X" means who else."""
+    return Combine("without", cast(SetPlan, shape), TOPIC)
+
+
+def bare(shape: Shape) -> Shape:
+    """The reverse of `apart`. The two are one to the network."""
+    is_apart = isinstance(shape, Combine) and shape == apart(shape.left)
+    return cast(Combine, shape).left if is_apart else shape
+
+
 def path_of(shape: Shape) -> Path | None:
     """The reverse of `along`; None for any other shape."""
     path: Path = ()
+    shape = bare(shape)
     while isinstance(shape, Follow) and not shape.transitive:
         path = (shape.step, *path)
         shape = shape.source
@@ -135,12 +147,16 @@ def kind_symbol(key: str) -> str:
     return _KIND + key
 
 
+def kind_of(symbol: str) -> str | None:
+    return symbol[1:] if symbol[0] == _KIND else None
+
+
 @lru_cache(maxsize=1 << 14)
 def symbols_of(shape: Shape) -> tuple[str, ...]:
     """The parts of a shape in the order in which they are carried out. A path gives its steps."""
     if isinstance(shape, Nothing):
         return NOTHING, END
-    symbols = list(_symbols(shape))
+    symbols = list(_symbols(bare(shape)))
     return (*symbols[symbols[:1] == ["slot 0"] :], END)
 
 

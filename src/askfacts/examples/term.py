@@ -10,6 +10,7 @@ from askfacts.examples.keeping import CORRECTIONS, MODEL, Correction, load_corre
 from askfacts.examples.model import Model
 from askfacts.examples.options import Offerer
 from askfacts.examples.phrasebook import Entry, Phrasebook
+from askfacts.examples.renaming import Renaming, tables_among, tables_of
 from askfacts.examples.running import attempt
 from askfacts.examples.shapes import Nothing, filled, fits, path_of, step_of
 from askfacts.plans import Executor, Plan, Result
@@ -39,7 +40,13 @@ class Term:
         store: FactReader,
         encoder: Encodes,
     ) -> None:
-        self.model, self.schema = model, store.schema()
+        self.schema = schema = store.schema()
+        tables = tables_among(schema.kinds, schema.relations)
+        self.model = model = model and Renaming(tables_of(model), tables, schema).model(model)
+        corrections = [
+            each._replace(entry=Renaming(each.tables, tables, schema).entry(each.entry))
+            for each in corrections
+        ]
         self._store, self._encoder = store, encoder
         entries = [*(model.entries if model else ()), *(each.entry for each in corrections)]
         usable = {shape for shape in {entry.shape for entry in entries} if fits(shape, self.schema)}

@@ -26,7 +26,7 @@ from askfacts.plans import (
     Where,
 )
 from askfacts.plans.results import thing_ids
-from askfacts.plans.trees import parts, parts_of_type, swapped
+from askfacts.plans.trees import parts, swapped
 
 _MOST_SIBLINGS = 12
 _LARGEST = 5000  # members of a set that is filtered, ranked or added up
@@ -112,12 +112,12 @@ def _separating(step: Step, inside: list[Node], outside: list[Node]) -> Conditio
         "<": (max(kept), min(dropped)),
     }
     for comparison, (low, high) in gaps.items():
-        if low < high and (bound := _roundest(low, high)) is not None:
+        if low < high and (bound := roundest(low, high)) is not None:
             return Compare(measure, comparison, bound)
     return None
 
 
-def _roundest(low: float, high: float) -> int | float | None:
+def roundest(low: float, high: float) -> int | float | None:
     """The number strictly between them that a person would most likely have chosen."""
     power = math.ceil(math.log10(max(abs(low), abs(high)))) + 1
     for exponent in range(power, power - 12, -1):
@@ -126,7 +126,3 @@ def _roundest(low: float, high: float) -> int | float | None:
             if low < bound < high:
                 return int(bound) if bound.is_integer() else bound
     return None
-
-
-def step_count(plan: Plan) -> int:
-    return len(parts_of_type(plan, Step))

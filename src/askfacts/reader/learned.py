@@ -1,6 +1,7 @@
 """Add a memory's own term to what the shipped reader makes of a question."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -11,7 +12,7 @@ from askfacts.examples.inputs import Floats
 from askfacts.examples.options import with_reader
 from askfacts.examples.ranking import Option, confidences, distinct
 from askfacts.examples.term import Recalled, Term
-from askfacts.plans import Executor, Plan, Result, Things, Top, Total
+from askfacts.plans import Executor, Follow, Plan, Result, Things, Top, Total
 from askfacts.plans.trees import parts_of_type
 from askfacts.reader.actions import Action, Op
 from askfacts.reader.clues import Clues
@@ -32,7 +33,7 @@ class Hearing:
 
     def __init__(self, term: Term, clues: Clues, executor: Executor) -> None:
         self._term, self._clues, self._executor = term, clues, executor
-        self.asked = Asked(clues.tokens, clues.mentions, clues.quantities)
+        self.asked = Asked(clues.tokens, clues.mentions, clues.quantities, executor.store)
 
     @cached_property
     def recalled(self) -> Recalled | None:
@@ -67,20 +68,23 @@ class Hearing:
         if self._term.model is None or not (options := self.all_options(ranked)):
             return ranked
         weighed = _by_confidence(options, self._term.model.jointly)
-        theirs = {self._key(each.result): (each, sure) for each, sure in ranked}
+        restated = self._restated(ranked)
+        theirs = {self._key(each.result): (each, sure) for each, sure in reversed(restated)}
         is_strange = weighed[0][0].is_strange
         if is_strange and ranked and ranked[0][1] >= threshold:
-            best = self._key(ranked[0][0].result)
-            chance = next(c for option, c in weighed if self._key(option.result) == best)
-            if chance >= _OVERRULED or self._judged(ranked)[0].is_new:
+            best = self._key(restated[0][0].result)
+            chance = next((c for option, c in weighed if self._key(option.result) == best), 0)
+            if chance >= _OVERRULED or self._judged(restated)[0].is_new:
                 return ranked
+        # Until it has been checked on many questions, the term alone cannot make an answer certain.
+        earned = 1 - 0.25 / (1 + self._term.model.checked / 10)
         blended: Ranked = []
         for option, chance in weighed:
             candidate, sure = theirs.get(self._key(option.result), (None, 0.0))
             if candidate is None or candidate.proposal.plan != option.plan:
                 candidate = self._candidate(option.plan, option.result, option.frame)
             # Too little for two such readings to be offered as a choice, either.
-            limit = max(sure, threshold / 3) if is_strange or option.is_strange else 1.0
+            limit = max(sure, threshold / 3 if is_strange or option.is_strange else earned)
             blended.append((candidate, min(chance, limit, *(c for _, c in blended[-1:]))))
         return blended
 
@@ -93,20 +97,34 @@ class Hearing:
     def all_options(self, ranked: Ranked) -> list[Option]:
         """The same, with the shipped reader's plans and with its confidence in each answer."""
         assert self._term.model is not None
-        sure = {self._key(each.result): confidence for each, confidence in ranked}
+        ranked = self._restated(ranked)
+        sure = {self._key(each.result): confidence for each, confidence in reversed(ranked)}
         options = [
             with_reader(option, sure.get(self._key(option.result), 0.0))
             for option in (*self._judged(ranked), *self._offered)
         ]
+        if any(option.is_later and option.result.members for option in options):
+            # Finding nothing under the known relation is no answer, if later facts may hold one.
+            options = [o for o in options if o.result.members or not isinstance(o.plan, Follow)]
         return self._distinct(options, self._term.model.jointly)
 
     @cached_property
     def _offered(self) -> list[Option]:
         return self._term.offerer.own(self.asked, self._executor)
 
+    def _restated(self, ranked: Ranked) -> Ranked:
+        found = []
+        for candidate, sure in ranked[:_MOST_JUDGED]:
+            plan = self._term.offerer.restated(candidate.proposal.plan, self.asked)
+            proposal = replace(candidate.proposal, plan=plan)
+            found.append(
+                (replace(candidate, proposal=proposal, result=self._executor.run(plan)), sure)
+            )
+        return found
+
     def _judged(self, ranked: Ranked) -> list[Option]:
         judged = self._term.offerer.judged
-        return [judged(c.proposal.plan, c.result, self.asked) for c, _ in ranked[:_MOST_JUDGED]]
+        return [judged(c.proposal.plan, c.result, self.asked) for c, _ in ranked]
 
     def _distinct(self, options: list[Option], weights: Floats) -> list[Option]:
         keys = [self._key(option.result) for option in options]

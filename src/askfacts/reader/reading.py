@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from askfacts.reader.judge import Candidate, answer_key, run_all, signs, weigh
 from askfacts.reader.learned import Hearing, Ranked
 from askfacts.reader.model import Model, load_model
 from askfacts.reader.namesakes import readings_by_namesake
+from askfacts.reader.ordering import stated_first
 from askfacts.reader.proposer import Proposals, Proposer
 from askfacts.reader.reasons import unplaced, unrecorded
 from askfacts.store.interface import FactReader
@@ -137,6 +138,7 @@ class Reader:
         if not readings:
             return Verdict("unknown", [], found.reason(), executor)
         best = readings[0]
+        readings[0] = best = replace(best, result=stated_first(best.plan, best.result, self._store))
         if least <= 0:
             return Verdict("answered", readings, None, executor)
         if best.confidence < least:

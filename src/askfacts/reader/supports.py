@@ -1,18 +1,19 @@
 """Find the plans that give an example's answers: in the store, from the reader, or near those."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
 from askfacts.examples import variations
 from askfacts.examples.expected import Expected
-from askfacts.examples.frames import Asked, Filler, Frame
+from askfacts.examples.frames import NAME, Asked, Filler, Frame
 from askfacts.examples.running import attempt
 from askfacts.examples.shapes import Nothing, Shape, abstracted, along, filled, path_of, symbols_of
 from askfacts.examples.walks import MOST_HOPS, steps_from, walk
-from askfacts.facts import Step, Undecided
+from askfacts.facts import Step, ThingId, Undecided, ValueType
 from askfacts.plans import (
     All,
     Attribute,
@@ -40,6 +41,8 @@ class Support(NamedTuple):
     frame: Frame
     shape: Shape
     f1: float
+    # For a path that comes back to its start, whether the answers leave that out.
+    leaves_start: bool | None = None
 
 
 class Seeker:
@@ -49,7 +52,7 @@ class Seeker:
         self, reader: Reader, clues: Clues, expected: Expected, executor: Executor
     ) -> None:
         self._reader, self._clues, self._executor = reader, clues, executor
-        self.asked = Asked(clues.tokens, clues.mentions, clues.quantities)
+        self.asked = Asked(clues.tokens, clues.mentions, clues.quantities, executor.store)
         self.expected = expected
         self.hops = 0  # that the shortest exact path took
         self._proposed: list[Plan] = []
@@ -66,7 +69,10 @@ class Seeker:
         if isinstance(shape, Nothing):
             return Support(frame, shape, 0.0)
         result = attempt(filled(shape, frame.fillers), self._executor)
-        return Support(frame, shape, 0.0 if result is None else self.expected.f1(result))
+        if result is None:
+            return Support(frame, shape, 0.0)
+        start = frame.fillers[0].things if len(path_of(shape) or ()) > 1 else ()
+        return Support(frame, shape, *self._f1(result, start))
 
     def proposed(self) -> list[Support]:
         """Those of the shipped reader's plans that are exact, its likeliest first."""
@@ -74,7 +80,7 @@ class Seeker:
         with suppress(Undecided):
             self._proposed = [each.proposal.plan for each in run_all(proposals, self._executor)]
         self._proposed = [*dict.fromkeys([*self._proposed, *(p.plan for p in proposals.plans)])]
-        return self._exact(self._proposed)
+        return [self.tried(each.frame, each.shape) for each in self._exact(self._proposed)]
 
     def walked(self, least_hops: int = MOST_HOPS) -> list[Support]:
         """The best paths from one name, shortest first.
@@ -82,7 +88,7 @@ class Seeker:
         Past `least_hops`, the search ends with the first exact one.
         """
         best: list[tuple[Plan, float]] = []
-        anchors = [f for f in self.asked.fillers if f.mention is not None][:MOST_ANCHORS]
+        anchors = [f for f in self.asked.fillers if f.gap == NAME][:MOST_ANCHORS]
         for rank, filler in enumerate(anchors if self.expected.size else ()):
             start = self._start(filler)
             effort = _EFFORT // (3 if rank else 1)
@@ -93,7 +99,7 @@ class Seeker:
                 found += [
                     (plan, f1)
                     for plan, result in reached
-                    if (f1 := self.expected.f1(result)) >= 0.5
+                    if (f1 := self._f1(result, filler.things if hop > 1 else ())[0]) >= 0.5
                     or (hop == 1 and self.expected.recall(result) == 1)
                 ]
                 if any(f1 == 1 for _, f1 in found):
@@ -105,7 +111,7 @@ class Seeker:
                 best = [pair for pair in found if pair[1] == top]
             if top == 1:
                 break
-        return self._supports(best)
+        return [self.tried(support.frame, support.shape) for support in self._supports(best)]
 
     def varied(self) -> list[Support]:
         """Exact plans a small change away from those met so far, the likest in wording first."""
@@ -142,15 +148,20 @@ class Seeker:
         results = ((shape, attempt(filled(shape, fillers), self._executor)) for shape in shapes)
         return [(s, result) for s, result in results if result and self.expected.f1(result) < 0.5]
 
+    def _f1(self, result: Result, start: Sequence[ThingId]) -> tuple[float, bool | None]:
+        back = set(start).intersection(result.members) if result.type is ValueType.THING else ()
+        if not back or any(thing in self.expected.things for thing in back):
+            return self.expected.f1(result), False if back else None
+        others = [member for member in result.members if member not in back]
+        return self.expected.f1(replace(result, members=others)), True
+
     def _variations(self) -> Iterator[Plan]:
         schema = self._executor.store.schema()
         likely = self._proposed[:4]
-        starts = [
-            self._start(f) for f in self.asked.fillers[:MOST_ANCHORS] if f.mention is not None
-        ]
+        starts = [self._start(f) for f in self.asked.fillers[:MOST_ANCHORS] if f.gap == NAME]
         kinds = [All(key) for key in schema.kinds] if len(schema.kinds) <= _MOST_KINDS else []
         # A plan that ignores a plain name would answer an easier question.
-        named = any(f.score >= 0.9 and f.mention is not None for f in self.asked.fillers)
+        named = any(f.score >= 0.9 and f.gap == NAME for f in self.asked.fillers)
         sets = chain(*map(variations.sets_in, likely), starts, self._near, [] if named else kinds)
         for plan in dict.fromkeys(sets):
             if (result := attempt(plan, self._executor)) is not None:

@@ -7,7 +7,8 @@ from askfacts.examples.expected import Expected
 from askfacts.examples.frames import Frame, openings_of
 from askfacts.examples.keeping import Correction
 from askfacts.examples.phrasebook import Entry
-from askfacts.examples.shapes import Nothing, filled
+from askfacts.examples.renaming import tables_among
+from askfacts.examples.shapes import Nothing, apart, filled
 from askfacts.facts import InputError
 from askfacts.plans import Executor, describe
 from askfacts.reader.reading import Reader
@@ -56,9 +57,11 @@ def correct(
             if _is_for(entry, support.frame)
         )
 
-    frame, shape, _ = max(supports, key=agreement)
+    frame, shape, _, leaves_start = max(supports, key=agreement)
+    shape = apart(shape) if leaves_start and not isinstance(shape, Nothing) else shape
     number = 1 + max((each.number for each in earlier), default=0)
-    correction = Correction(example, Entry(frame.wording, frame.sorts, shape, 1, 1), number)
+    tables = tables_among(store.schema().kinds, store.schema().relations)
+    correction = Correction(example, Entry(frame.wording, frame.sorts, shape, 1, 1), number, tables)
     reading = None if isinstance(shape, Nothing) else describe(filled(shape, frame.fillers), store)
     wording = example.question
     for filler in reversed(frame.fillers):

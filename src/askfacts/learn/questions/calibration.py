@@ -6,7 +6,6 @@ import numpy as np
 import torch
 
 from askfacts.examples.inputs import Floats
-from askfacts.examples.ranking import Option
 
 # Example files hold few questions that the data cannot answer, but users ask many. So each
 # question also counts, for this much, as if the memory lacked its answer.
@@ -14,8 +13,8 @@ UNANSWERABLE = 0.15
 _SPREAD = 0.6  # of the prior on each weight, relative to its size
 
 
-def calibrated(cases: Sequence[Sequence[tuple[Option, bool]]], prior: Floats) -> Floats:
-    """Each case is a question's options, and whether each is right. Few cases move little."""
+def calibrated(cases: Sequence[Sequence[tuple[Floats, bool]]], prior: Floats) -> Floats:
+    """A case is the signs of a question's options, and whether each is right. Few move little."""
     weighed = [(case, 1.0) for case in cases if case]
     weighed += [
         (wrong, UNANSWERABLE)
@@ -28,7 +27,7 @@ def calibrated(cases: Sequence[Sequence[tuple[Option, bool]]], prior: Floats) ->
     size = len(weighed), 1 + max(len(case) for case, _ in weighed)
     signs, absent, wrongs = np.zeros((*size, len(prior))), np.full(size, -1e4), np.full(size, -1e4)
     for at, (case, _) in enumerate(weighed):
-        signs[at, : len(case)] = [option.signs for option, _ in case]
+        signs[at, : len(case)] = [row for row, _ in case]
         absent[at, : len(case)] = absent[at, -1] = 0
         wrongs[at, [place for place, (_, is_right) in enumerate(case) if is_right] or -1] = 0
     counts = torch.tensor([count for _, count in weighed])

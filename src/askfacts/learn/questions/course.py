@@ -9,7 +9,7 @@ from random import Random
 from askfacts.examples import keeping
 from askfacts.examples.example import Example, Learned, Tally, Unexplained
 from askfacts.examples.expected import Expected
-from askfacts.examples.inputs import labels_of
+from askfacts.examples.inputs import Floats, labels_of
 from askfacts.examples.model import Model
 from askfacts.examples.ranking import ALONE, JOINTLY, Option
 from askfacts.examples.term import Term
@@ -30,7 +30,7 @@ from askfacts.text import Encoder
 LEAST_TO_HOLD_OUT = 20  # examples
 HELD_SHARE, MOST_HELD = 0.2, 1000
 _HIDDEN_SHARE = 0.15  # of the wordings
-_MOST_CALIBRATED = 500
+_MOST_CALIBRATED = 400
 
 
 class Course:
@@ -47,7 +47,7 @@ class Course:
         if not self._schema.relations:
             raise InputError("the memory holds no facts yet; add a file first")
         # The shipped reader's time for a question grows with the schema.
-        self._reads = max(40, int(900 / (1 + len(self._schema.relations) / 100)))
+        self._reads = max(40, int(700 / (1 + len(self._schema.relations) / 100)))
         self._heard: dict[Solved, tuple[Clues, Shipped | None]] = {}
 
     def run(
@@ -143,7 +143,7 @@ class Course:
         with self._steady():
             term = Term(model, (), self._store, self._encoder)
         hearings: list[tuple[Solved, Hearing]] = []
-        alone: list[list[tuple[Option, bool]]] = []
+        alone: list[list[tuple[Floats, bool]]] = []
         for at, each in enumerate(held):
             report("calibrating", at, len(held))
             with self._steady():
@@ -161,10 +161,10 @@ class Course:
         report("calibrating", len(held), len(held))
         return replace(model, alone=weights, jointly=calibrated(jointly, start), checked=len(alone))
 
-    def _marked(self, options: Sequence[Option], each: Solved) -> list[tuple[Option, bool]]:
+    def _marked(self, options: Sequence[Option], each: Solved) -> list[tuple[Floats, bool]]:
         answers = each.example.answers
         expected = Expected(answers or (), self._store)
-        return [(o, answers is not None and expected.f1(o.result) == 1) for o in options]
+        return [(o.signs, answers is not None and expected.f1(o.result) == 1) for o in options]
 
     def _compared(self, model: Model, held: Sequence[Solved]) -> tuple[Tally, Tally]:
         held = held[: max(self._reads // 3, 40)]

@@ -177,14 +177,13 @@ class Trainer:
     def model(self) -> Model:
         """With the precision that it is stored in, and with nothing calibrated yet."""
         weights = {name: w.half().float().cpu().numpy() for name, w in self._copy().items()}
-        uses = {symbol: self._uses.get(symbol, 0.0) for symbol in self._catalogue.symbols}
         longest = max((len(s) - 1 for s in self._sequences if all(map(step_of, s[:-1]))), default=1)
         vocabulary, vectors = self._vocabulary, self._label_vectors
-        return Model(vocabulary, weights, uses, vectors, (), longest, ALONE, JOINTLY, 0)
+        return Model(vocabulary, weights, self._uses, vectors, (), longest, ALONE, JOINTLY, 0)
 
     def _count(self, lessons: Sequence[Lesson]) -> None:
         real = [lesson for lesson in lessons if not lesson.is_generated]
-        self._uses = uses_in(real)
+        self._uses = dict.fromkeys(self._catalogue.symbols, 0.0) | uses_in(real)
         self._sequences = {min(lesson.meanings, key=len) for lesson in real}
         self._priors = priors(self._catalogue.symbols, self._uses)
         self._commonest = np.argsort(-self._priors, kind="stable")[: _MOST_SYMBOLS // 3]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
-from askfacts.examples.frames import NAME, Asked, Wording
+from askfacts.examples.frames import NAME, Wording, words_in
 from askfacts.examples.inputs import Label, Vocabulary, grams, symbol_entry, thing_entry, units
 from askfacts.examples.model import Symbolic
 from askfacts.examples.shapes import END, step_of
@@ -39,8 +39,7 @@ class Lesson:
 
 
 def wording_of(text: str) -> Wording:
-    tokens = split(text)
-    return Asked(tokens, (), ()).words_of(0, len(tokens))
+    return words_in(split(text))
 
 
 def uses_in(lessons: Iterable[Lesson]) -> dict[str, float]:

@@ -7,10 +7,10 @@ the rest are checked against what those found.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from random import Random
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from askfacts.examples.example import Example
 from askfacts.examples.expected import Expected
@@ -18,17 +18,20 @@ from askfacts.examples.frames import Frame, Wording, openings_of
 from askfacts.examples.inputs import MOST_OBJECTS
 from askfacts.examples.model import Symbolic
 from askfacts.examples.phrasebook import Entry
-from askfacts.examples.shapes import Nothing, Shape, path_of, symbols_of
+from askfacts.examples.shapes import Nothing, Shape, apart, path_of, symbols_of
 from askfacts.examples.walks import MOST_HOPS
 from askfacts.facts import Thing, ValueType
 from askfacts.facts.progress import report
 from askfacts.learn.questions.follow_ups import standing_alone
 from askfacts.learn.questions.lessons import Grounds, Lesson
-from askfacts.plans import Executor
+from askfacts.learn.questions.repeats import Repeats
+from askfacts.plans import Executor, Plan
 from askfacts.plans.results import thing_ids
 from askfacts.reader import Reader
+from askfacts.reader.clues import Clues
 from askfacts.reader.supports import Seeker, Support
 from askfacts.store import FactReader
+from askfacts.text import split
 
 Key: TypeAlias = tuple[Wording, tuple[str, ...]]
 
@@ -51,9 +54,11 @@ class Solved:
     frame: Frame | None = None
     shapes: dict[Shape, float] = field(default_factory=dict)  # with their log-priors
     f1: float = 0.0
+    leaves_start: dict[Shape, bool] = field(default_factory=dict)
     grounds: Grounds | None = None
     leans: bool = False  # on an earlier turn, in a way that its wording does not show
     is_guessed: bool = False  # neither proposed by the reader nor a path
+    may_be_fluke: bool = False
     reason: str = "no plan gives these answers"
 
     @property
@@ -81,6 +86,8 @@ class Supervisor:
         self._openings: set[Wording] = set()
         self._hops: Counter[int] = Counter()  # of the shortest exact paths
         self._read = self._only_read = 0  # the second, where no path would have done
+        self._repeats = Repeats(store)
+        self._clues: Clues | None = None  # of the last question that was searched for names
         self._topics: dict[tuple[str, ...], list[str]] = {}
 
     def solve(self, examples: Sequence[Example]) -> list[Solved]:
@@ -94,12 +101,13 @@ class Supervisor:
             with self._steady():
                 solved.append(self._solved(example, len(examples) <= self._reads))
         self._share(solved)
+        _drop_flukes(solved)
         report("finding support", len(examples), len(examples))
         return solved
 
-    def _seeker(self, question: str, example: Example) -> Seeker:
+    def _seeker(self, clues: Clues, example: Example) -> Seeker:
         expected = Expected(example.answers or (), self._store)
-        return Seeker(self._reader, self._reader.clues(question), expected, self._executor)
+        return Seeker(self._reader, clues, expected, self._executor)
 
     def _solved(self, example: Example, are_few: bool) -> Solved:
         if reason := self._reader.unreadable(example.question):
@@ -123,18 +131,24 @@ class Supervisor:
                 self._seen[solved.key] += 1
                 self._votes[solved.key].update(list(solved.shapes))
                 self._openings.update(openings_of(solved.frame.wording))
+                if self._seen[solved.key] == SEARCHED:
+                    self._repeats.add(solved.frame.wording)
         return solved
 
     def _searched(self, question: str, example: Example, are_few: bool) -> tuple[Solved, Seeker]:
-        seeker, solved = self._seeker(question, example), Solved(example, question)
+        solved, tokens = Solved(example, question), split(question)
+        if example.answers and self._clues and (mentions := self._repeats.mentions(tokens)):
+            clues = replace(
+                self._clues, question=question, tokens=tokens, mentions=mentions, quantities=()
+            )
+            seeker = self._seeker(clues, example)
+            if exact := [support for support in self._known(seeker) if support.f1 == 1]:
+                return _with(solved, exact), seeker
+        self._clues = self._reader.clues(question)
+        seeker = self._seeker(self._clues, example)
         if example.answers is None:
             return _with(solved, [seeker.declined()]), seeker
-        known = [
-            seeker.tried(frame, shape)
-            for frame in seeker.asked.frames_among(self._openings)
-            for shape in self._leading((frame.wording, frame.sorts))
-        ]
-        known = [support for support in known if support.f1 >= 0.5]
+        known = self._known(seeker)
         for support in known:
             seen = self._seen[support.frame.wording, support.frame.sorts]
             if seen >= (SEARCHED if support.f1 == 1 else 5 * SEARCHED):
@@ -153,15 +167,27 @@ class Supervisor:
         supports = [*proposed, *known, *walked]
         if not seeker.expected.is_telling and not proposed and not known:
             # A yes or a small count is given by too many plans for a search to be trusted.
-            supports, solved.is_guessed = seeker.likeliest([*walked, *seeker.varied()]), True
+            supports = seeker.likeliest([*walked, *seeker.varied()])
+            solved.is_guessed = True
+            # A single step is seldom one, though: "the doors of X".
+            solved.may_be_fluke = not any(len(path_of(s.shape) or ()) == 1 for s in supports[:1])
         elif not any(support.f1 == 1 for support in supports):
             varied = seeker.varied()
             supports, solved.is_guessed = [*varied, *supports], bool(varied)
         return _with(solved, supports, proposed), seeker
 
+    def _known(self, seeker: Seeker) -> list[Support]:
+        """What the earlier examples of this wording meant, where it comes near here too."""
+        tried = (
+            seeker.tried(frame, shape)
+            for frame in seeker.asked.frames_among(self._openings)
+            for shape in self._leading((frame.wording, frame.sorts))
+        )
+        return [support for support in tried if support.f1 >= 0.5]
+
     def _leading(self, key: Key) -> list[Shape]:
         votes = self._votes[key].most_common(MOST_MEANINGS) if key in self._votes else []
-        return [shape for shape, count in votes if count + SEARCHED > votes[0][1] / 2]
+        return [shape for shape, count in votes if count + SEARCHED > 0.9 * votes[0][1]]
 
     def _usual_hops(self) -> int:
         """How far to look on, after an exact path is found that may be so only by chance."""
@@ -184,7 +210,7 @@ class Supervisor:
             if each.example.answers is None or self._reader.unreadable(each.question):
                 continue
             with self._steady():
-                seeker = self._seeker(each.question, each.example)
+                seeker = self._seeker(self._reader.clues(each.question), each.example)
                 fillers = [f for f in seeker.asked.fillers if not f.nested and f.score >= 0.8][:6]
                 groups = (g for size in (3, 2, 1, 0) for g in permutations(fillers, size))
                 frames = [each.frame] if each.f1 == 1 else map(seeker.asked.frame, groups)
@@ -234,13 +260,25 @@ class Supervisor:
 def _with(solved: Solved, supports: list[Support], proposed: Sequence[Support] = ()) -> Solved:
     """Keep the best supports, and of those the ones that read the same names as the first."""
     if supports:
-        solved.frame, _, solved.f1 = max(supports, key=lambda support: support.f1)
+        solved.frame, _, solved.f1, _ = max(supports, key=lambda support: support.f1)
         best = [s for s in dict.fromkeys(supports) if (s.frame, s.f1) == (solved.frame, solved.f1)]
+        solved.leaves_start = {s.shape: s.leaves_start for s in best if s.leaves_start is not None}
         solved.shapes = {
             support.shape: _UNPROPOSED * bool(proposed and support not in proposed)
             for support in best[: 3 * MOST_MEANINGS]
         }
     return solved
+
+
+def _drop_flukes(solved: Sequence[Solved]) -> None:
+    """A guess that many plans would match stands only if it suits another example too."""
+    votes = Counter(shape for each in solved if each.f1 == 1 for shape in each.shapes)
+    for each in solved:
+        if each.may_be_fluke and each.frame is not None:
+            each.shapes = {shape: prior for shape, prior in each.shapes.items() if votes[shape] > 1}
+            if not each.shapes:
+                each.frame, each.f1 = None, 0.0
+                each.reason = "a plan may give these answers only by chance; add more like it"
 
 
 def lessons_of(solved: Iterable[Solved]) -> dict[Lesson, list[Solved]]:
@@ -273,6 +311,7 @@ def entries_of(
     """Only exact supports count: one that is near may well answer an easier question."""
     right: dict[tuple[Key, Shape], set[object]] = defaultdict(set)
     seen: dict[Key, set[object]] = defaultdict(set)
+    leaving: Counter[Shape] = Counter()
     for lesson, group in lessons.items():
         for each in (each for each in group if each.frame and not each.leans):
             assert each.frame is not None
@@ -281,4 +320,9 @@ def entries_of(
             if each.f1 == 1:
                 shape = next(s for s in each.shapes if symbols_of(s) == meant[lesson])
                 right[each.key, shape].add(about)
-    return [Entry(*key, shape, len(about), len(seen[key])) for (key, shape), about in right.items()]
+                if shape in each.leaves_start:
+                    leaving[shape] += 1 if each.leaves_start[shape] else -1
+    return [
+        Entry(*key, apart(cast(Plan, s)) if leaving[s] > 0 else s, len(about), len(seen[key]))
+        for (key, s), about in right.items()
+    ]

@@ -1,0 +1,74 @@
+"""Follow a table whose key has changed, as "boats" does when a second such file is added."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+from askfacts.examples.inputs import Vocabulary
+from askfacts.examples.model import Model
+from askfacts.examples.phrasebook import Entry
+from askfacts.examples.shapes import kind_of, step_of
+from askfacts.facts import Schema, Step
+from askfacts.plans import All, OfKind
+from askfacts.plans.trees import mapped
+
+Tables: TypeAlias = Mapping[str, list[str]]  # each table's key, and its headers
+
+
+def tables_among(kinds: Iterable[str], relations: Iterable[str]) -> Tables:
+    """A column's key is its table's, a dot, and its header."""
+    known, tables = set(kinds), dict[str, list[str]]()
+    for key in relations:
+        dots = (at for at, char in enumerate(key) if char == "." and key[:at] in known)
+        if (dot := max(dots, default=None)) is not None:
+            tables.setdefault(key[:dot], []).append(key[dot + 1 :])
+    return tables
+
+
+def tables_of(model: Model) -> Tables:
+    steps = (step for step in map(step_of, model.uses) if step and not step.inverse)
+    return tables_among(filter(None, map(kind_of, model.uses)), (s.relation for s in steps))
+
+
+class Renaming:
+    """A table that is gone is taken to be the one new table that has all its headers."""
+
+    def __init__(self, then: Tables, now: Tables, schema: Schema) -> None:
+        self._keys = {}
+        for old in (key for key in then if key not in schema.kinds):
+            heirs = [new for new in now if new not in then and set(then[old]) <= set(now[new])]
+            if len(heirs) == 1:
+                self._keys[old] = heirs[0]
+        olds = "|".join(map(re.escape, sorted(self._keys, key=len, reverse=True)))
+        # A key, alone or within a symbol, a sort, a thing's id or an entry of the vocabulary.
+        self._pattern = re.compile(
+            rf"^((?:symbol )?[<>:]|(?:sort )?(?:thing|value):|thing |)({olds})(?=$|[./])"
+        )
+
+    def entry(self, entry: Entry) -> Entry:
+        if not self._keys:
+            return entry
+        sorts = tuple(map(self._text, entry.sorts))
+        return entry._replace(sorts=sorts, shape=mapped(entry.shape, self._part))
+
+    def model(self, model: Model) -> Model:
+        if not self._keys:
+            return model
+        return replace(
+            model,
+            vocabulary=Vocabulary(map(self._text, model.vocabulary.entries)),
+            uses={self._symbol(symbol): count for symbol, count in model.uses.items()},
+            entries=list(map(self.entry, model.entries)),
+        )
+
+    def _symbol(self, symbol: str) -> str:
+        return self._text(symbol) if step_of(symbol) or kind_of(symbol) else symbol
+
+    def _text(self, text: str) -> str:
+        return self._pattern.sub(lambda found: found[1] + self._keys[found[2]], text)
+
+    def _part(self, part: object) -> object | None:
+        if isinstance(part, Step):
+            return Step(self._text(part.relation), part.inverse)
+        return type(part)(self._text(part.kind)) if isinstance(part, All | OfKind) else None
