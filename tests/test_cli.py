@@ -62,9 +62,11 @@ def test_help_loads_nothing_heavy():
 @pytest.mark.parametrize("name", askfacts.commands)
 def test_every_command_and_option_is_documented(name):
     page = (Path(__file__).parents[1] / "docs" / "usage.md").read_text("utf-8")
-    options = [p.opts[0] for p in askfacts.commands[name].params if isinstance(p, click.Option)]
-    assert {"--db", "--json"} <= set(options)
-    assert [word for word in [name, *options] if not re.search(f"`{word}[ `]", page)] == []
+    group = askfacts.commands[name]
+    for command in getattr(group, "commands", {name: group}).values():
+        options = [p.opts[0] for p in command.params if isinstance(p, click.Option)]
+        assert {"--db", "--json"} <= set(options)
+        assert [word for word in [name, *options] if not re.search(f"`{word}[ `]", page)] == []
 
 
 def test_add_says_what_it_understood_and_skipped(cli, shop):
