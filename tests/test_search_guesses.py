@@ -9,7 +9,12 @@ from askfacts import Memory
 FURNITURE = [
     {"name": "Sofa", "price": 900, "colour": "grey", "notes": "seats three, with washable covers"},
     {"name": "Bicycle", "price": 350, "colour": "red", "notes": "folds to fit under a desk"},
-    {"name": "Refrigerator", "price": 600, "colour": "white", "notes": "has an ice dispenser"},
+    {
+        "name": "Refrigerator",
+        "price": 600,
+        "colour": "white",
+        "notes": "has an ice dispenser, and replaces the old Polar Chest",
+    },
     {"name": "Oak Table", "price": 400, "colour": "brown", "notes": "extends for dinner parties"},
     {"name": "Lamp LX-20", "price": 45, "colour": "white", "notes": "dimmable, with a brass base"},
 ]
@@ -31,6 +36,7 @@ def choices(answer):
     [
         ("What is the price of the couch?", ("Sofa → price", [900])),
         ("What colour is the fridge?", ("Refrigerator → colour", ["white"])),
+        ("What is the price of the product that folds away?", ("Bicycle → price", [350])),
     ],
 )
 def test_a_name_in_other_words_is_offered_and_not_answered(memory, question, choice):
@@ -47,6 +53,7 @@ def test_a_name_in_other_words_is_offered_and_not_answered(memory, question, cho
         "What colour is the motorcycle?",
         "What is the price of the Pine Bookcase?",
         "What is the price of Lamp LX-21?",
+        "What is the price of the Polar Chest?",
         "How heavy is the couch?",
         "洗衣机的价格是多少？",
     ],

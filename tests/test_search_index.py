@@ -178,3 +178,13 @@ def test_live_clusters_agree_with_a_scan_through_any_changes(keys, monkeypatch):
         lean = current.search(keys, probe, by_step, 10, Effort(300, 300, 60))
         assert np.count_nonzero(lean.scores >= true[-1] - 1e-3) >= 7
     assert len(drifts) == 4  # scanned, merged and clustered afresh
+
+
+def test_a_large_memory_with_no_names_can_be_searched(tmp_path, monkeypatch):
+    monkeypatch.setattr(tidying, "MOST_SCANNED", 100)
+    log = [{"level": n % 7 + 0.5, "state": ("stopped", "running")[n % 2]} for n in range(80)]
+    with Memory(tmp_path / "log.db") as memory:
+        memory.add(log, name="readings")
+        assert memory.search("stopped")[0].object == "stopped"
+        for odd in ("½", "the", "\U00020000", "caf\udce9", "'; DROP TABLE facts; --"):
+            assert all(hit.source == "readings" for hit in memory.search(odd))

@@ -20,7 +20,7 @@ from askfacts.search.query import Query
 from askfacts.search.searcher import Searcher
 from askfacts.search.sentences import Sentences
 from askfacts.search.table import FactTable
-from askfacts.search.vectors import Floats, best
+from askfacts.search.vectors import Floats, Ints, best
 from askfacts.text import Token, text_of
 
 MOST_CHOICES = 3
@@ -28,7 +28,7 @@ SAME = 0.89  # the least cosine of words that say the same as a name
 DESCRIBED = 0.5  # the least share of a description that a thing's texts must hold
 _LABEL, _LABEL_LIKE = 0.75, 0.35  # matches of a word with the schema's own words
 _NEAR, _SHORTLIST = 0.6, 12  # the names whose cosine is worth working out
-_SPELT = 0.9
+_SPELT, _MOST_OF = 0.9, 0.5
 _RIVAL = 0.04  # below the best guess
 DOUBT = 0.5  # times its reading's confidence, so that no guess looks sure enough to answer
 _MOST_RUNS = 3
@@ -128,23 +128,29 @@ class _Guesser:
 
     def _described(self, run: Sequence[slice]) -> Iterator[Guess]:
         """Things whose other texts hold the words: "the teacher who plays the oboe"."""
-        table, words, shares = self._table, self._query.words, self._shares_held(run)
+        table, words, terms = self._table, self._query.words, np.r_[tuple(run)]
         at = words.index(run[0])
         beside = words[max(at - 1, 0) : at] + words[at + len(run) :][:1]
-        for thing in best(shares, MOST_CHOICES + 1).tolist():
-            kinds = self._matches.kindsets[table.kindset_of[thing]]
-            # Only a description that says what kind of thing it is about may be partly unmet.
-            heads = [word for word in beside if kinds[word].mean() >= _LABEL][:1]
-            if shares[thing] >= (DESCRIBED if heads else _SPELT) and (heads or len(run) > 1):
-                whole = sorted([*run, *heads], key=lambda word: word.start)
-                span, name = slice(whole[0].start, whole[-1].stop), table.name_of[thing]
-                yield Guess(float(shares[thing]), span, table.texts[name], int(table.things[thing]))
+        # Prose mentions many things that it is not about. So the words must be most of a text,
+        # unless they are no name and stand beside the word for the thing's kind.
+        options = []
+        if len(run) > 1:
+            options.append((run, self._shares_held(terms, _MOST_OF), _SPELT))
+        for word in [] if self._must_be_spelt[terms].all() else beside:
+            if (is_kind := self._matches.kindsets[:, word].mean(axis=1) >= _LABEL).any():
+                shares = self._shares_held(terms, 0) * is_kind[table.kindset_of]
+                options.append((sorted([*run, word], key=lambda w: w.start), shares, DESCRIBED))
+        for whole, shares, least in options:
+            span = slice(whole[0].start, whole[-1].stop)
+            for thing in best(shares, MOST_CHOICES + 1).tolist():
+                if shares[thing] >= least:
+                    name = table.texts[table.name_of[thing]]
+                    yield Guess(float(shares[thing]), span, name, int(table.things[thing]))
 
-    def _shares_held(self, run: Sequence[slice]) -> Floats:
-        """(things,): how many of the words each one's texts spell, its name apart."""
-        table, terms = self._table, np.r_[tuple(run)]
-        spelt = self._matches.spelt[:, terms]
-        spelt = spelt * (spelt >= _SPELT)
+    def _shares_held(self, terms: Ints, least_fit: float) -> Floats:
+        """(things,): how many of the terms each one's texts spell, its name apart."""
+        table, spelt = self._table, self._matches.spelt[:, terms]
+        spelt = spelt * (spelt >= _SPELT) * (self._matches.fits >= least_fit)[:, None]
         worded = np.array([relation.type is ValueType.TEXT for relation in table.relations])
         facts = worded[table.relation_of] & ~table.naming & (spelt.max(axis=1) > 0)[table.object_of]
         held = np.zeros((len(table.things), len(terms)), np.float32)
