@@ -187,7 +187,7 @@ def play(seed, steps=12):
 
 def test_any_history_of_patches_equals_a_fresh_build():
     histories = int(os.environ.get("ASKFACTS_HISTORIES", 40))
-    assert sum(map(play, range(histories))) > 3 * histories
+    assert sum(map(play, range(histories))) > 3 * histories  # so that it is not all derived
 
 
 @pytest.fixture

@@ -80,6 +80,7 @@ class Footing:
     next_thing: ThingId = 0
     tables: list[TableNote] = field(default_factory=list)
     tabular: list[str] = field(default_factory=list)  # the keys of the tables' relations
+    tabled: list[str] = field(default_factory=list)  # the sources of the tables
     roles: dict[str, str] = field(default_factory=dict)  # by predicate
     plain: bool = False  # there are triples that are not RDF
     rdf: bool = False  # and that are
@@ -109,6 +110,7 @@ class Notebook:
         self._world, self._frames = world, frames
         self._footing = Footing(renaming, len(world.ids))
         self._rulings: dict[str, Ruling] = {}
+        self._footing.tabled = sorted({part.source for frame in frames for part in frame.parts})
         for frame in frames:
             self._footing.tabular += [frame.name, *map(frame.relation, frame.columns)]
             self._footing.tabular += [f"{frame.name}[{header}].row" for header in frame.columns]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from askfacts.facts import InputError, Schema, ValueType
+from askfacts.facts import InputError, Schema
 from askfacts.facts.progress import report
 from askfacts.formats.content import Content, Graph, Scalar, Triple
 from askfacts.ingest.edge_lists import as_edges, interpreted
@@ -156,7 +156,7 @@ def _update(
         touched,
         store.totals(None, (), None).pairs,
         sum(relation.stated for relation in relations),
-        {r.key: next(iter(r.objects)) for r in relations if r.type is ValueType.THING},
+        {r.key: next(iter(r.objects)) for r in relations if r.objects},
         tuple(skipped),
         {relation.key: relation.undecided for relation in relations if relation.undecided},
         tuple(_unused(mapping, schema)) if changed else (),

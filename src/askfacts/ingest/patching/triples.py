@@ -166,15 +166,14 @@ class Change:
         return thing
 
     def _state(self, fact: Fact, origin: Origin) -> None:
+        """In the order of a derivation: a table's own rows, and then triples by source and row."""
         origins = self._draft.origins(fact)
-        if origin not in origins:
-            origins.append(origin)
-        if fact.relation not in self._notes.tabular:  # a table's own row stays first
-            own = sorted(
-                (o for o in origins if o.source == origin.source), key=lambda o: o.row or 0
-            )
-            others = [other for other in origins if other.source != origin.source]
-            origins[:] = sorted(others + own, key=lambda one: one.source)
+        tabled = self._notes.footing.tabled if fact.relation in self._notes.tabular else []
+        rows = [one for one in origins if one.source in tabled]
+        own = {origin, *(one for one in origins if one.source == origin.source)}
+        others = [one for one in origins if one.source not in (*tabled, origin.source)]
+        stated = others + sorted(own, key=lambda one: one.row or 0)
+        origins[:] = rows + sorted(stated, key=lambda one: one.source)
 
 
 def _counted(graph: Graph) -> Counter[Any]:
