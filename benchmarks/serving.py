@@ -133,7 +133,7 @@ def soak(folder, seconds, orders):
         asking = clients.map(keep_asking, range(CLIENTS))
         try:
             time.sleep(5)
-            added = client.post("/add", files={"files": ("more orders.csv", upload)})
+            added = client.post("/add", files={"files": ("new/orders.csv", upload)})
             took = time.monotonic() - began - 5
         finally:
             end = max(began + seconds, time.monotonic() + 10)

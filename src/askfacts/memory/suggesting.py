@@ -17,6 +17,7 @@ from askfacts.store import FactReader
 from askfacts.text import split
 
 MOST_SUGGESTIONS = 12
+_FORMS = ("hop", "top", "group", "value", "filter", "mean", "link", "count")
 _TRIES_EACH = 3  # questions asked for each one wanted
 _MOST_KINDS = 6
 _LARGEST_SCANNED = 100_000  # things; a question over more would be slow to try
@@ -75,23 +76,25 @@ def _varied(store: FactReader) -> list[Draft]:
     """One of each form before a second of any, and about a different type where there is one."""
     kinds = [kind for kind in store.schema().kinds.values() if not kind.mediator]
     kinds.sort(key=lambda kind: (not kind.names, -kind.count))
-    by_form: dict[str, list[Draft]] = {
-        form: [] for form in ("hop", "top", "group", "value", "filter", "mean", "link", "count")
-    }
     kinds = kinds[:_MOST_KINDS]
     # An average price is a better example than an average telephone extension.
     amounts = {r.key for kind in kinds for r in _plain(kind, store) if _is_amount(r)}
-    for kind in kinds:
-        drafts = [*_drafts(kind, store, amounts)]
-        for draft in {draft.form: draft for draft in reversed(drafts)}.values():
-            by_form[draft.form].append(draft)
-    turned = [d[at % len(d) :] + d[: at % len(d)] for at, d in enumerate(by_form.values()) if d]
-    return [draft for turn in zip_longest(*turned) for draft in turn if draft]
+    drafts = [[*_drafts(kind, store, amounts)] for kind in kinds]
+    by_form = []
+    for at, form in enumerate(_FORMS):
+        by_kind = [own for each in drafts if (own := [d for d in each if d.form == form])]
+        first = at % max(len(by_kind), 1)
+        by_form.append(_in_turn(by_kind[first:] + by_kind[:first]))
+    return _in_turn(by_form)
+
+
+def _in_turn(lists: list[list[Draft]]) -> list[Draft]:
+    return [draft for turn in zip_longest(*lists) for draft in turn if draft]
 
 
 def _drafts(kind: Kind, store: FactReader, amounts: set[str]) -> Iterator[Draft]:
     relations, every = _plain(kind, store), {"all": kind.key}
-    members = store.select(kind.key, limit=20)
+    members = store.select(kind.key, limit=200)
     things = {n: t for n, t in store.things(members).items() if len(t.name) <= _LONGEST}
     if kind.key != UNTYPED:
         yield Draft("count", {"kind": _plural(kind)}, [every, {"count": []}])
@@ -119,12 +122,14 @@ def _drafts(kind: Kind, store: FactReader, amounts: set[str]) -> Iterator[Draft]
 
 def _plain(kind: Kind, store: FactReader) -> list[Relation]:
     """The relations that make a short question and a short answer: categories and links first."""
+    types = {each.label.casefold() for each in store.schema().kinds.values()}
     own = [
         relation
         for relation in store.schema().relations.values()
         if kind.key in relation.subjects
         and relation.key not in (*kind.names, *kind.keys)
         and not relation.undecided
+        and not types.issuperset(str(each).casefold() for each in relation.examples[:2])
         and all(len(str(text)) <= _LONGEST for text in (relation.label, *relation.examples[:3]))
     ]
     own.sort(key=lambda r: (not _is_category(r), len(r.label.split()), -r.subjects[kind.key]))
@@ -134,7 +139,8 @@ def _plain(kind: Kind, store: FactReader) -> list[Relation]:
 def _plural(kind: Kind) -> str:
     """A table is called after its rows already, but a graph's class after one member."""
     label = kind.label
-    if kind.names or kind.keys or not label.isascii() or label.endswith("s") or " of " in label:
+    is_table = any(key.startswith(f"{kind.key}.") for key in (*kind.names, *kind.keys))
+    if is_table or not label.isascii() or label.endswith("s") or " of " in label:
         return label
     return re.sub(r"(?<=[^aeiou])y$", "ie", label) + "e" * label.endswith(("ch", "sh", "x")) + "s"
 

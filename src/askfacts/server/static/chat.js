@@ -60,8 +60,9 @@ function drawContext() {
   const cited = new Set(isAnswered ? answer.evidence.map((fact) => fact.relation) : []);
   const used = relations().filter((relation) => cited.has(relation.label));
   const kinds = (relation) => Object.keys({ ...relation.subjects, ...relation.objects });
-  // Tables may share a column's name, so one that is not a link counts only if it is the only one.
-  const lit = used.filter((r) => used.every((other) => other === r || other.label !== r.label)).flatMap(kinds);
+  // A citation has only its relation's label, so one that could be about several types lights none.
+  const isTelling = (r) => kinds(r).length <= 2 && used.every((other) => other === r || other.label !== r.label);
+  const lit = used.filter(isTelling).flatMap(kinds);
   for (const node of $("#small-diagram").querySelectorAll(".kind")) {
     node.classList.toggle("lit", lit.includes(node.dataset.kind));
   }

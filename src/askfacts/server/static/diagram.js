@@ -33,7 +33,7 @@ export function diagram() {
   const drawn = links.map((link) => (link.route ? wire(link, links) : loop(link)));
   return [
     svg("svg", { ...size, viewBox, role: "group", "aria-label": say("understood") },
-      drawn.map((each) => each.line), nodes.map(box), drawn.map((each) => each.label)),
+      drawn.map((each) => each.line), nodes.map(box), legible(drawn.map((each) => each.label))),
     kinds.length > nodes.length && html("p.muted", say("moreTypes", kinds.length - nodes.length)),
   ];
 }
@@ -82,16 +82,17 @@ function wire(link, links) {
   const isDown = route[0] === link.from;
   const tip = isDown ? arrow(xs.at(-1), link.to.y - HEIGHT / 2, -1) : arrow(xs[0], link.to.y + HEIGHT / 2, 1);
   const y = (route.at(-2).y + route.at(-1).y) / 2 + (isDown ? 1 : 12);
-  return { line: [svg("path.link", { d: bends.join(" ") }), tip], label: label(link, (xs.at(-2) + xs.at(-1)) / 2, y) };
+  return { line: [line(link, bends.join(" ")), tip], label: label(link, (xs.at(-2) + xs.at(-1)) / 2, y) };
 }
 
 function loop(link) {
   const { x, y, box: width } = link.from;
   const [right, bottom] = [x + width / 2, y + HEIGHT / 2];
   const d = `M${right} ${bottom - 14} A14 14 0 1 1 ${right - 14} ${bottom + 1}`;
-  return { line: [svg("path.link", { d }), arrow(right - 14, bottom, 1)], label: label(link, right, bottom + 27) };
+  return { line: [line(link, d), arrow(right - 14, bottom, 1)], label: label(link, right, bottom + 27) };
 }
 
+const line = (link, d) => svg("path.link", { d }, svg("title", link.labels.join(", ")));
 const arrow = (x, y, back) => svg("path.arrow", { d: `M${x} ${y} l-3.5 ${6 * back} h7 z` });
 
 /** A link that is only called after its target ("supplier" to "suppliers") needs no label. */
@@ -99,5 +100,15 @@ function label({ labels, to }, x, y) {
   const [first, ...others] = labels;
   if (!others.length && to.kind.label.startsWith(first.slice(0, Math.max(first.length - 1, 2)))) return null;
   const text = shortened(first, 16) + (others.length ? ` +${others.length}` : "");
-  return svg("text.link-label", { x, y }, svg("title", labels.join(", ")), text);
+  return { x, y, text, title: labels.join(", "), width: ruler.measureText(text).width * 0.9 };
+}
+
+/** Of labels that would overlap, only the commonest link's is drawn. A line's tooltip has its own. */
+function legible(labels) {
+  const kept = [];
+  for (const next of labels.filter(Boolean)) {
+    const isClear = ({ x, y, width }) => Math.abs(y - next.y) > 12 || Math.abs(x - next.x) > (width + next.width) / 2;
+    if (kept.every(isClear)) kept.push(next);
+  }
+  return kept.map(({ x, y, text, title }) => svg("text.link-label", { x, y }, svg("title", title), text));
 }
