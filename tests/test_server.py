@@ -133,7 +133,7 @@ def test_teaching_reaches_every_replica(api, replica):
     other = {"question": "Zorp Smoked Salmon"}
     assert got(replica.post("/ask", json=other))["answers"] == [{"value": "Norway"}]
     assert got(api.post("/learn/reset", json={})) == {"reset": ["questions"]}
-    assert got(replica.post("/ask", json=other))["status"] == "unknown"
+    assert got(replica.post("/ask", json=other))["answers"] == []
 
 
 def test_an_upload_is_whole_or_nothing_and_leaves_no_file(api):

@@ -92,7 +92,7 @@ def remove(memory: Memory, sources: list[str], facts: Facts, progress: Progress)
     # `Memory.remove` would take any other text for a path, and look at the disk.
     for name in set(sources) - {source.name for source in memory.sources()}:
         raise Refusal(404, f'"{name}" is not in this memory; give a name as /sources lists it')
-    return memory.remove(*sources, facts=facts)
+    return memory.remove(*sources, facts=facts, progress=progress)
 
 
 def forget_user(memory: Memory, user: str, progress: Progress) -> object:

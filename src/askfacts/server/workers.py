@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeAlias
@@ -144,16 +145,21 @@ def _work(opener: Opener, pipe: Connection) -> None:
             last[:] = stage, time.monotonic()
             pipe.send((stage, int(done), int(total)))
 
+    def run_job(task: Task) -> object:
+        # Closing frees a job's RAM, and clears removed facts from the search index.
+        with opener() as own:
+            return task(own, progress=report)
+
     with opener() as memory, suppress(EOFError, OSError):  # the server has gone
         while True:
             task, is_job = pipe.recv()
             last[0] = ""
-            pipe.send(_attempt(task, memory, {"progress": report} if is_job else {}))
+            pipe.send(_attempt(partial(run_job, task) if is_job else partial(task, memory)))
 
 
-def _attempt(task: Task, memory: Memory, options: dict[str, Progress]) -> bytes | Refusal:
+def _attempt(work: Callable[[], object]) -> bytes | Refusal:
     try:
-        return encoded(task(memory, **options))
+        return encoded(work())
     except Refusal as refusal:
         return refusal
     except (StoreError, ModelError) as error:
