@@ -25,6 +25,7 @@ const REASONS = [
   [/^I cannot tell how the parts of that question fit together\. /, "我没能理解这个问题。"],
   [/" or "/g, '"、"'],
   [/You can ask about: /, "可以问："],
+  [/^nothing here is called (".*"), but it may mean one of these\.$/, "没有叫 $1 的实体，它可能指下面之一。"],
   [/^nothing is recorded for (.*)\.$/, "没有记录 $1。"],
   [/^that name fits more than one thing\.$/, "这个名称对应不止一个实体。"],
   [/^that (can be read in two ways|could mean either of two things)\.$/, "这个问题有两种理解。"],
