@@ -9,6 +9,7 @@ import pytest
 
 from askfacts import AskFactsError, Memory
 from askfacts.cli.chatting import completions
+from askfacts.text import Encoder
 
 FILES = {
     "suppliers.csv": """\
@@ -97,6 +98,21 @@ def last(memory, *questions):
         ([SUPPLIED, "What is the salary of Ann Lee?"], {61000}),
         ([SUPPLIED, "New question: which product has the lowest price?"], {"Black Tea"}),
         ([PRICE, SUPPLIED, "Back to Black Tea: what is its weight?"], {100}),
+        ([PRICE, SUPPLIED, "What is the weight of the product we started with?"], {100}),
+        ([SUPPLIER, SALARY, "Which country is the supplier you mentioned in?"], {"Kenya"}),
+        ([PRICE, "And Fish Cakes?", "what about the product I first asked about?"], {4.25}),
+        ([PRICE, "What about Fish Cakes, what is its weight?"], {600}),
+        ([SUPPLIED, "What is the weight of that product?", "no, I meant Fish Cakes"], {600}),
+        (["How many orders went to Paris in 1997?", "and Lyon, in the same year?"], {1}),
+        (["What is the order date of order 9004?", "How many orders were there that year?"], {1}),
+        (["What is the colour of Black Tea?", "Is Roast Coffee one too?"], {True}),
+        (["Is Black Tea pink?", "So what is it?"], {"brown"}),
+        (["Which product has the highest weight?", "how high is it?"], {800}),
+        (["Which product has the highest price?", "How about the lowest price?"], {"Black Tea"}),
+        ([PRICE, "it is supplied by?"], {"Green Valley"}),
+        ([SUPPLIER, "Does it have any products? Which ones?"], {"Black Tea", "Roast Coffee"}),
+        (["What is the wingspan of Black Tea?", "and of Fish Cakes?", "its weight?"], {600}),
+        (["杭州的人口是多少？", "苏州的人口是多少？", "最开始问的那个城市在哪个省份？"], {"浙江"}),
         (["杭州的人口是多少？", "苏州呢？"], {1280}),
         (["杭州的人口是多少？", "在哪个省份？"], {"浙江"}),
         (["浙江有哪些城市？", "其中哪个人口最多？"], {"杭州"}),
@@ -131,6 +147,34 @@ def test_what_builds_on_a_declined_turn_is_not_answered_from_an_older_one(memory
         last(memory, SUPPLIED, "Which products have a wingspan over 3 metres?", "how many?").status
         == "unknown"
     )
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [
+        [SUPPLIED, "Which of them has the widest wingspan?", "What is the weight of that product?"],
+        [PRICE, "How many orders did it have that year?"],
+        [PRICE, "What is the salary of the employee we started with?"],
+        [PRICE, *[SUPPLIED, "And Green Valley?"] * 5, "the weight of the product we started with?"],
+    ],
+)
+def test_what_was_never_said_or_is_forgotten_is_not_guessed(memory, questions):
+    assert last(memory, *questions).status == "unknown"
+
+
+def test_a_chat_on_a_wide_graph_encodes_only_the_labels_near_it(monkeypatch):
+    encoded, encode = set(), Encoder.encode
+    monkeypatch.setattr(
+        Encoder, "encode", lambda *given: encoded.update(given[1]) or encode(*given)
+    )
+    facts = [(f"part {at}", f"gauge {at}", f"dial {at}") for at in range(1000)]
+    facts += [("Emma", "author", "Jane Austen"), ("Jane Austen", "birthplace", "Steventon")]
+    with Memory() as memory:
+        memory.add(facts, name="graph")
+        encoded.clear()
+        answer = last(memory, "Who is the author of Emma?", "What is her birthplace?")
+    assert answer.values == ["Steventon"]
+    assert 0 < sum(text.startswith("gauge ") for text in encoded) < 200
 
 
 def test_an_unknown_name_is_not_swapped_in(memory):
@@ -196,6 +240,7 @@ def test_any_conversation_carries_on_the_same_from_its_saved_state(memory):
         "苏州呢",
         "yes",
     ]
+    questions += ["no, I meant Fish Cakes", "the product we began with", "is Ann Lee one too?"]
     questions += ["the other one", "and the lowest?", "the last one", "what else?", "and", "其中"]
     random, chat, sizes = Random(0), memory.chat(), []
     for question in random.choices(questions, k=70):

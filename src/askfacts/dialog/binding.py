@@ -30,6 +30,7 @@ from askfacts.plans import (
 )
 from askfacts.plans.trees import mapped, parts, parts_of_type, swapped
 from askfacts.reader.atlas import Atlas
+from askfacts.reader.conditions import value_of
 
 _MOST_PARTS = 80  # a set with a larger plan is passed on as its members
 
@@ -88,6 +89,16 @@ def with_columns(plan: Plan, last: Plan | None, pool: Referent) -> Plan:
     if not (new and old and pool.is_set and isinstance(pool.plan, SetPlan)):
         return plan
     return Tabulate(pool.plan, tuple(dict.fromkeys((*new, *old))))
+
+
+def spelt_out(plan: Plan) -> Plan:
+    """For "has he a son? who?": what there is, in place of whether there is any."""
+    match plan:
+        case Exists(Where(Things() as owner, Has(path))):
+            return value_of(owner, Attribute(path))
+        case Exists(Follow() as found):
+            return found
+    return plan
 
 
 def _columns(plan: Plan | None, source: Plan) -> tuple[Measure, ...]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from askfacts.arrays import NumPyBackend
-from askfacts.dialog import picker, saving
+from askfacts.dialog import picker, restating, saving
 from askfacts.dialog.choosing import chosen
 from askfacts.dialog.features import Features, features, stack
 from askfacts.dialog.graph import Graph
@@ -32,6 +32,8 @@ WORTH_TRYING = 0.1
 LEAST_PRIOR = 0.01
 MOST_READS = 4
 _NO_QUESTION = "that is not a question."
+_FORGOTTEN = "I cannot tell which earlier thing that is. Ask again with its name."
+_NO_YEAR = "I cannot tell which year that is. Ask again with the year."
 _SURE_FOCUS = 0.7  # above this, a declined turn is blamed on its question, and not on its pronoun
 
 
@@ -94,18 +96,43 @@ class Conversation:
         if (cue := utterance.opening("anew")) and (rest := utterance.after(cue.end)):
             utterance, likeness = listener.hear(rest)
             self.history = self.history if utterance.dangles else []
-        if rest := self._go_back(utterance, store, executor):
-            utterance, likeness = listener.hear(rest)
+        if text := restating.without_same(utterance) or restating.with_year(
+            utterance, self.history
+        ):
+            utterance, likeness = listener.hear(text)
+        back = restating.recalled(utterance, self.history, likeness)
+        if back := back or restating.named_first(utterance, self.history):
+            if not back.rest:
+                return Reply(Verdict("unknown", [], _FORGOTTEN, executor))
+            if back.thing is not None:  # it is taken as a turn of its own, before the question
+                turn = Turn(("<thing>",), (), Things((back.thing,)), 1.0, True, True)
+                self.remember(turn, store, executor)
+            utterance, likeness = listener.hear(back.rest)
+        if restating.lacks_year(utterance) and least != 0:
+            return Reply(Verdict("unknown", [], _NO_YEAR, executor))
         if utterance.has("yes") and not (utterance.content or utterance.given or utterance.asks):
             return self._confirm(executor)
         if settled := self._settle(utterance, store, executor):
             return settled
+        if in_full := self._in_full(utterance, likeness, executor):
+            utterance, likeness = listener.hear(in_full)
+        return self._answer(listener, utterance, likeness, executor, least, bool(in_full))
 
+    def _answer(
+        self,
+        listener: Listener,
+        utterance: Utterance,
+        likeness: Likeness,
+        executor: Executor,
+        least: float | None,
+        is_restated: bool,
+    ) -> Reply:
         graph = Graph(self.history, utterance, executor)
         trier = Trier(listener.reader, likeness, utterance, graph, executor, least)
-        if self.history:
+        if self.history and not is_restated:
             situation = situate(utterance, graph, likeness)
             chances, focus = predict(listener.model, situation.features)
+            chances = _discounted(chances, situation)
             trials, priors = try_likeliest(situation.intents, chances, trier, least == 0)
             evidence = picker.signs(trials, priors, graph)
             meant, right = picker.weigh(listener.model.picker, NumPyBackend(), evidence)
@@ -113,13 +140,15 @@ class Conversation:
             referents = [None, *(node.referent for node in graph.nodes)]
             spread = sorted(zip(referents, focus, strict=True), key=lambda pair: -pair[1])
         else:
-            trials = [] if utterance.dangles and least != 0 else [trier.attempt(Intent(Move.NEW))]
+            is_lost = utterance.dangles and least != 0 and not is_restated
+            trials = [] if is_lost else [trier.attempt(Intent(Move.NEW))]
             ranked, spread = [(t, t.confidence) for t in trials if t.plans], []
         verdict = _decided(ranked, trials, trier, utterance, least, executor)
         best, confidence = ranked[0] if ranked else (None, 0.0)
-        turn = remembered(utterance, best, confidence, verdict, self.history)
+        turn = remembered(utterance, best, confidence, verdict, self.history, trier.rewriter)
         if turn is not None:
-            self.remember(turn, store, verdict.executor)
+            turn = replace(turn, opens=turn.opens and not is_restated)
+            self.remember(turn, listener.store, verdict.executor)
         node = best.intent.node if best and verdict.status != "unknown" else None
         return Reply(verdict, spread, node.referent if node else None)
 
@@ -148,21 +177,13 @@ class Conversation:
         self.history, self._revision = history, store.revision()
         self._identities = {number: name for name, number in found.items()}
 
-    def _go_back(self, utterance: Utterance, store: FactReader, executor: Executor) -> str:
-        """Take "back to Chai" as a turn of its own, and give the question that follows it."""
-        cue, span = utterance.opening("back"), next(iter(utterance.given), None)
-        if not (cue and span and 0 <= span.start - cue.end < 3):
-            return ""
-        named = [mention.things for mention in span.mentions if mention.things]
-        earlier = {t for said in self.history for _, each in said.referents for t in each.things}
-        meant = [thing for things in named for thing in things if thing in earlier]
-        meant = meant or [thing for things in named[:1] for thing in things]
-        if len(meant) != 1 or not (rest := utterance.after(span.end)):
-            return ""
-        self.remember(
-            Turn(("<thing>",), (), Things(tuple(meant)), 1.0, True, True), store, executor
+    def _in_full(self, utterance: Utterance, likeness: Likeness, executor: Executor) -> str | None:
+        if not self.history:
+            return None
+        last = self.history[-1]
+        return restating.with_answer(utterance, last) or restating.asked_again(
+            utterance, last, likeness, executor
         )
-        return rest
 
     def _confirm(self, executor: Executor) -> Reply:
         """ "Yes" asks nothing new, so the last answer stands."""
@@ -207,6 +228,18 @@ def predict(model: Model, of_turn: Features) -> tuple[list[float], list[float]]:
     """The probability of each intent, and of each node."""
     chances, focus = model.predictor.predict(stack([of_turn], model.vocabulary))
     return chances[0].tolist(), focus[0].tolist()
+
+
+def _discounted(chances: list[float], situation: Situation) -> list[float]:
+    """A question that could stand alone is less likely to lean on an answer that never came."""
+    utterance = situation.utterance
+    if utterance.pointer or not (utterance.asks and utterance.names_a_kind):
+        return chances
+    weighed = [
+        chance * (each.node.trust if each.node and not each.node.source.turn.answered else 1)
+        for each, chance in zip(situation.intents, chances, strict=True)
+    ]
+    return [chance / max(sum(weighed), 1e-9) for chance in weighed]
 
 
 def try_likeliest(

@@ -13,7 +13,6 @@ from askfacts.dialog.intents import Hints, Intent
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.network import NODE_WIDTH, TURN_WIDTH, Inputs
 from askfacts.dialog.utterance import PERSONAL, PLURAL, SINGULAR, Utterance
-from askfacts.dialog.words import words
 from askfacts.facts import Step, ValueType
 from askfacts.plans import All, Exists, Follow, Tabulate, Things, Top, Total, Where
 from askfacts.plans.trees import parts_of_type
@@ -43,9 +42,11 @@ def features(
     pointer = utterance.pointer
     noun = utterance.noun_after(pointer) if pointer and pointer.name in ("that", "those") else []
     noun = noun[: 3 if utterance.language == "zh" else 2]
-    asked = likeness.asked(
-        utterance, [at for at in (*utterance.content, *utterance.labels) if at not in noun[:1]]
-    )
+    named = [t for span in utterance.given for each in span.mentions for t in each.things[:1]]
+    own = likeness.steps_of(named[:4])
+    near = {step for node in graph.nodes for step in likeness.nature(node.referent).steps}
+    said = [at for at in (*utterance.content, *utterance.labels) if at not in noun[:1]]
+    asked = likeness.asked(utterance, said, near.union(own))
     fits = [
         asked[likeness.nature(node.referent).steps].max(axis=0, initial=0) for node in graph.nodes
     ]
@@ -66,7 +67,7 @@ def features(
     edges = np.zeros((len(EDGES), len(nodes), len(nodes)), np.float32)
     edges[:, 1:, 1:], edges[SELF, 0, 0] = graph.edges(), 1
     number: dict[Node | None, int] = {node: i for i, node in enumerate(graph.nodes, 1)}
-    turns = [*map(_earlier, graph.history), _current(utterance, asked, likeness)]
+    turns = [*map(_earlier, graph.history), _current(utterance, asked, own)]
     return Features(
         [*(said.turn.symbols for said in graph.history), utterance.symbols],
         np.array([[*row, *[0] * (TURN_WIDTH - len(row))] for row in turns], np.float32),
@@ -131,10 +132,9 @@ def _earlier(said: Spoken) -> list[float]:
     ]
 
 
-def _current(utterance: Utterance, asked: Floats, likeness: Likeness) -> list[float]:
+def _current(utterance: Utterance, asked: Floats, own: list[int]) -> list[float]:
+    """`own` holds the steps of the things that the turn names."""
     mentions = [mention for span in utterance.given for mention in span.mentions]
-    named = [t for mention in mentions for t in mention.things[:1]][:4]
-    own = [likeness.atlas.number.get(step, 0) for step in likeness.atlas.store.steps(named)]
     return [
         *[0] * 13,
         utterance.asks,
@@ -196,8 +196,7 @@ def _agreement(node: Node, utterance: Utterance, likeness: Likeness) -> list[flo
 
 def _person(node: Node, likeness: Likeness) -> float:
     """The answer to "who" is a person or a firm, whatever the data says of it."""
-    is_who = node.role is Role.ANSWER and not set(node.source.turn.symbols).isdisjoint(words("who"))
-    return max(likeness.nature(node.referent).person, 0.7 * is_who)
+    return max(likeness.nature(node.referent).person, 0.7 * node.answers_who)
 
 
 def _asked_again(node: Node, utterance: Utterance, asked: Floats, likeness: Likeness) -> float:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from askfacts.dialog.history import Referent, Role, Spoken, Turn, referent
-from askfacts.dialog.utterance import Utterance
+from askfacts.dialog.likeness import stems_of
+from askfacts.dialog.utterance import SINGULAR, Utterance
 from askfacts.dialog.words import words
-from askfacts.facts import ValueType
+from askfacts.facts import ThingId, ValueType
 from askfacts.plans import Executor, Things
+from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.glossary import Floats
 
 MOST_NODES = 16
@@ -28,6 +30,12 @@ class Node:
     eclipsed: bool = (
         False  # whether the last turn was declined, and its answer could be meant instead
     )
+
+    @property
+    def answers_who(self) -> bool:
+        return self.role is Role.ANSWER and not set(self.source.turn.symbols).isdisjoint(
+            words("who")
+        )
 
     @property
     def trust(self) -> float:
@@ -61,8 +69,12 @@ class Graph:
             node.first_topic = True
         self._opening = opening
         sought = _sought(history[-1].turn) if history else None
+        would_pick = bool(history) and _would_pick(history[-1].turn)
+        means_one = utterance.pointer is not None and utterance.pointer.name in SINGULAR
         for node in self._by_key.values():
-            node.eclipsed = sought == ("<kinds>" if node.referent.is_set else "<kind>")
+            each = node.referent
+            node.eclipsed = sought == ("<kinds>" if each.is_set else "<kind>")
+            node.eclipsed |= would_pick and node.age > 0 and (each.size == 1 or means_one)
         self.picked = self._pick(utterance, executor)
         nodes_by_need = sorted(self._by_key.values(), key=lambda node: not node.first_topic)
         kept = {*nodes_by_need[: MOST_NODES - 1]}
@@ -98,7 +110,7 @@ class Graph:
         return node
 
     def _pick(self, utterance: Utterance, executor: Executor) -> Node | None:
-        """The member of a recent list that is meant by its place, or as "the other one"."""
+        """The member of a recent list that is meant by its place or kind, or as "the other one"."""
         things = [n for n in self._by_key.values() if n.referent.type is ValueType.THING]
         lists = [n for n in things if 1 < n.referent.size == len(n.referent.members)]
         place = place_in(utterance)
@@ -110,13 +122,41 @@ class Graph:
                     return self._member(pair, 1 - ids.index(known), executor)
         elif place is not None:
             shown = (n for n in lists if n.role in (Role.ANSWER, Role.NAMED, Role.PAIR))
-            if (last := next(shown, None)) and place < last.referent.size:
+            last = next(shown, None)
+            # After "how many are there?", "which was the first?" is one of those counted.
+            is_stale = last and last.age and any(n.role is Role.SUBJECT for n in lists[:1])
+            if last and place < last.referent.size and not (is_stale and utterance.has("list")):
                 return self._member(last, place, executor)
+        elif (pointer := utterance.pointer) and pointer.name == "that":
+            noun = utterance.stems(utterance.noun_after(pointer)[:1])
+            for mixed in (node for node in lists if node.role is Role.ANSWER and not node.age):
+                singles = [n.referent.things for n in things if n.referent.size == 1 and not n.age]
+                ids = [*mixed.referent.things, *(own[0] for own in singles)]
+                called = _of_kind(ids, noun, executor) if noun else []
+                if len(called) == 1 and called[0] in mixed.referent.things:
+                    return self._member(mixed, ids.index(called[0]), executor)
         return None
 
     def _member(self, owner: Node, place: int, executor: Executor) -> Node:
         member = referent(Things((owner.referent.things[place],)), executor)
         return Node(member, Role.PICKED, owner.age, owner.source, [owner.age])
+
+
+def _of_kind(ids: Sequence[ThingId], noun: set[str], executor: Executor) -> list[ThingId]:
+    kinds = executor.store.schema().kinds
+    return [
+        number
+        for number, thing in executor.store.things(ids).items()
+        if any(noun <= stems_of(kinds[key].label) for key in thing.kinds if key != UNTYPED)
+    ]
+
+
+def _would_pick(turn: Turn) -> bool:
+    """Whether it was a declined "which of them…?", whose missing answer is what "it" then means."""
+    is_of_one = isinstance(turn.focus, Things) and len(turn.focus.ids) == 1
+    if turn.answered or turn.focus is None or is_of_one:
+        return False
+    return turn.plan is None or not set(turn.symbols).isdisjoint(words("which"))
 
 
 def _sought(turn: Turn) -> str | None:

@@ -46,6 +46,15 @@ class Role(IntEnum):
 
 
 @dataclass(frozen=True)
+class Frame:
+    """A question's words on either side of its subject, so that it can be asked of another."""
+
+    before: str
+    after: str
+    subject: Plan | str
+
+
+@dataclass(frozen=True)
 class Turn:
     """All that is saved of one turn. A declined turn keeps its best guess, if it had one."""
 
@@ -59,6 +68,8 @@ class Turn:
     leads: tuple[tuple[Things | Value | Period, str], ...] = ()  # the word before each constant
     choices: tuple[Plan, ...] = ()  # if it was ambiguous
     focus: Plan | None = None  # what it was taken to be about
+    frame: Frame | None = None
+    read: float = 0.0  # the confidence in its plan, given its subject, if that was left unsaid
 
     @property
     def sureness(self) -> float:

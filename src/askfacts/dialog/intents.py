@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from askfacts.dialog.graph import Graph, Node
+from askfacts.dialog.graph import Graph, Node, place_in
 from askfacts.dialog.history import Referent, Role, Spoken, counted_by, spine
 from askfacts.dialog.likeness import Likeness, stems_of
 from askfacts.dialog.swaps import swaps
@@ -13,11 +13,25 @@ from askfacts.dialog.turning import turned
 from askfacts.dialog.utterance import PERSONAL, PLURAL, Utterance
 from askfacts.dialog.words import words
 from askfacts.facts import ValueType
-from askfacts.plans import All, Attribute, Follow, Measure, Plan, SetPlan, Top, Total, Where
+from askfacts.plans import (
+    All,
+    Attribute,
+    Compare,
+    Exists,
+    Follow,
+    Measure,
+    Plan,
+    SetPlan,
+    Things,
+    Top,
+    Total,
+    Where,
+)
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.conditions import value_of
 
 _CLEARLY = 0.35  # a gap in `Likeness.personhood`
+_WHO = 0.7  # the least personhood of the answer to "who?"
 _REACH = 4  # only so many turns back can have their plans edited
 
 
@@ -51,16 +65,21 @@ class Intent:
     edited: Spoken | None = None
     plans: tuple[Plan, ...] = ()  # if no reading is needed: one, or one for each namesake
     hints: Hints = Hints()  # noqa: RUF009
+    replaced: object = None  # what a swap takes out
 
 
 def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Intent]:
     found = [Intent(Move.NONE)]
     is_whole = utterance.content or utterance.asks or utterance.labels or len(utterance.given) > 1
-    if is_whole and not utterance.dangles:
+    is_after_list = any(
+        n.role is Role.ANSWER and n.referent.is_set and not n.age for n in graph.nodes
+    )
+    if is_whole and not (utterance.dangles or (is_after_list and utterance.asks_which_one)):
         found.append(Intent(Move.NEW))
     says_more = utterance.asks_tersely or utterance.labels or utterance.has("high", "low", "else")
     if utterance.content or utterance.given or says_more:
-        nodes = [graph.picked] if graph.picked and utterance.has("another") else graph.nodes
+        is_sure = utterance.has("another") or place_in(utterance) is None
+        nodes = [graph.picked] if graph.picked and is_sure else graph.nodes
         nodes = [node for node in nodes if _may_be_meant(node, utterance, likeness)]
         nodes = _people(nodes, utterance, likeness) or nodes
         found += [Intent(Move.ABOUT, node) for node in _called(nodes, utterance, likeness) or nodes]
@@ -78,11 +97,14 @@ def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Inte
                     (n for n in own if swap.old in (n.referent.plan, n.referent.name)), None
                 )
                 hints = Hints(age, swap.same_lead, swap.same_kind, swap.score)
-                found.append(Intent(Move.SWAP, node or own[0], said, swap.plans, hints))
+                found.append(Intent(Move.SWAP, node or own[0], said, swap.plans, hints, swap.old))
                 swapped = True
         if age == 0:
             found += _edits(utterance, graph, said, likeness)
-    return found
+    turns = [each for each in found if each.move is Move.TURN]
+    # "How about the lowest price?", in the last question's own words, is that question again.
+    is_echo = turns and utterance.has("about") and utterance.content
+    return [found[0], *turns] if is_echo else found
 
 
 def _may_be_meant(node: Node, utterance: Utterance, likeness: Likeness) -> bool:
@@ -113,9 +135,11 @@ def _may_be_meant(node: Node, utterance: Utterance, likeness: Likeness) -> bool:
 
 def _people(nodes: list[Node], utterance: Utterance, likeness: Likeness) -> list[Node]:
     """ "He" is not what is clearly no person, if someone who clearly is one was spoken of."""
-    if not (utterance.pointer and utterance.pointer.name in PERSONAL):
+    if not utterance.is_personal:
         return []
-    scores = {node: likeness.personhood(node.referent) for node in nodes}
+    # Where names have capitals, what has none is a common noun: an occupation, a colour.
+    nodes = [n for n in nodes if n.referent.is_set or not n.referent.name.islower()] or nodes
+    scores = {n: max(likeness.personhood(n.referent), _WHO * n.answers_who) for n in nodes}
     least = max(scores.values(), default=0) - _CLEARLY
     kinds = {node.referent.kinds for node in nodes if scores[node] >= least}
     return [node for node in nodes if node.referent.kinds in kinds]
@@ -164,21 +188,29 @@ def _recalls(utterance: Utterance, graph: Graph, likeness: Likeness) -> Iterator
             ):
                 yield Intent(Move.COUNT, node, plans=(amount,))
         elif each.type is ValueType.THING and (utterance.pointer or utterance.has("list")):
-            yield Intent(Move.LIST, node, plans=(each.plan,))
+            yield Intent(Move.LIST, node, plans=(_in_fact(node) or each.plan,))
+
+
+def _in_fact(node: Node) -> Plan | None:
+    """After "is it a fruit?" was denied, "what is it?" asks for the value that it has instead."""
+    match node.source.turn.plan:
+        case Exists(Where(Things((_,)) as thing, Compare(Attribute((_, *_)) as tested, "=", _))):
+            return None if node.referent.size else value_of(thing, tested)
+    return None
 
 
 def _amount(each: Referent, likeness: Likeness) -> Plan | None:
     """What "how many is that?" asks: a set's size, or the figure by which its one member won."""
     match each.plan:
         case Top(_, measure, _, 1) as top:
-            return None if counted_by(top) else _figure(top, measure, likeness)
+            return None if counted_by(top) else figure(top, measure, likeness)
         case Follow(source, step) if each.type is not ValueType.THING:
             is_number = each.type is ValueType.NUMBER
             return None if is_number else Total("distinct", source, Attribute((step,)))
     return Total("count", each.plan) if isinstance(each.plan, SetPlan) else None
 
 
-def _figure(top: Top, measure: Measure, likeness: Likeness) -> Plan | None:
+def figure(top: Top, measure: Measure, likeness: Likeness) -> Plan | None:
     path = measure.path if isinstance(measure, Attribute) else ()
     is_number = not path or likeness.atlas.schema.type_after(path[-1]) is ValueType.NUMBER
     return value_of(top, measure) if is_number else None

@@ -1,6 +1,7 @@
 """How well the words of a turn suit each thing that it could be about."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,14 +10,18 @@ import numpy as np
 from askfacts.dialog.history import Referent
 from askfacts.dialog.utterance import Utterance
 from askfacts.dialog.words import words
-from askfacts.facts import Kind, Relation, Step, ValueType
+from askfacts.facts import Kind, Relation, Step, ThingId, ValueType
 from askfacts.reader.atlas import UNTYPED, Atlas
 from askfacts.reader.clues import Clues
 from askfacts.reader.glossary import Floats, Meanings
+from askfacts.reader.scout import is_wide
 from askfacts.text import is_function_word, normalise, split, stem
 
 _UNRELATED = 0.3  # the cosine of unrelated words with this encoder
 _MOST_PROBED = 8
+_CLEAR_NOUN = 0.2  # a gap in closeness
+_MOST_STEPS = 100
+_MOST_SPELT = 8
 
 
 class Nature(NamedTuple):
@@ -39,19 +44,19 @@ class Likeness:
 
     def __init__(self, atlas: Atlas, meanings: Meanings) -> None:
         self.atlas, self._meanings = atlas, meanings
-        kinds = atlas.schema.kinds
-        entries: list[Relation | Kind] = []
-        for number, step in enumerate(atlas.steps):
-            arrival = [kinds[key] for key in atlas.after[number].kinds[:1] if key != UNTYPED]
-            entries.append(arrival[0] if step.inverse and arrival else atlas.relation(number))
-        self._step_stems = [
-            stems_of(entry.label, atlas.relation(number).label, *entry.synonyms)
-            for number, entry in enumerate(entries)
-        ]
-        self._step_vectors = meanings.of([entry.label.lower()[:80] for entry in entries])
-        self._personal = self._closeness(self._step_vectors, words("person_attributes"))
-        self._kind_stems = stems_of(*(w for k in kinds.values() for w in (k.label, *k.synonyms)))
-        self._schema_stems = set().union(*self._step_stems)
+        kinds = atlas.schema.kinds.values()
+        self._kind_stems = stems_of(*(w for k in kinds for w in (k.label, *k.synonyms)))
+        self._labels: list[str] = []  # for each step; encoded only when a turn comes near it
+        self._step_stems: list[set[str]] = []
+        self._spelling: dict[str, list[int]] = defaultdict(list)  # stem → steps
+        for number in range(len(atlas.steps)):
+            entry = self._called_by(number)
+            self._labels.append(entry.label.lower()[:80])
+            own = stems_of(entry.label, atlas.relation(number).label, *entry.synonyms)
+            self._step_stems.append(own)
+            for each in own:
+                self._spelling[each].append(number)
+        self._schema_stems = set(self._spelling)
         self.nature = lru_cache(256)(self._nature)
         self.gender = lru_cache(256)(self._gender)
 
@@ -59,12 +64,30 @@ class Likeness:
         ends = self._meanings.encoder.word_ends(clues.question)
         return Utterance(clues, self._schema_stems, self._kind_stems, ends)
 
-    def asked(self, utterance: Utterance, positions: Sequence[int]) -> Floats:
-        """(steps, 2): how far these words spell each step's label, and mean it."""
-        said = utterance.stems(positions)
-        spelt = [len(said & own) / max(min(len(own), len(said)), 1) for own in self._step_stems]
-        meant = self._closeness(self._step_vectors, utterance.units(positions))
-        return np.stack([np.array(spelt, np.float32), meant], axis=1)
+    def asked(self, utterance: Utterance, positions: Sequence[int], near: Iterable[int]) -> Floats:
+        """(steps, 2): how far these words spell each step's label, and mean it.
+
+        In a wide schema, meaning is weighed only for the steps `near` and the best spelt.
+        """
+        said, found = utterance.stems(positions), np.zeros((len(self._labels), 2), np.float32)
+        spelt = sorted({step for each in said for step in self._spelling.get(each, ())})
+        for step in spelt:
+            own = self._step_stems[step]
+            found[step, 0] = len(said & own) / min(len(own), len(said))
+        steps = list(range(len(found)))
+        if is_wide(self.atlas):
+            steps = [*near, *sorted(spelt, key=lambda step: -found[step, 0])[:_MOST_SPELT]]
+        if positions:
+            found[steps, 1] = self._closeness(self._vectors(steps), utterance.units(positions))
+        return found
+
+    def steps_of(self, things: Sequence[ThingId]) -> list[int]:
+        """The steps that leave these things; of a hub's, those that its schema has most of."""
+        numbers = self.atlas.number
+        steps = [numbers[step] for step in self.atlas.store.steps(things) if step in numbers]
+        if len(steps) > _MOST_STEPS:
+            steps = sorted(steps, key=lambda step: -self.atlas.relation(step).count)[:_MOST_STEPS]
+        return steps
 
     def called(self, each: Referent, utterance: Utterance, positions: Sequence[int]) -> Match:
         """How far one of these words is a noun for the referent."""
@@ -85,21 +108,43 @@ class Likeness:
     def personhood(self, each: Referent) -> float:
         """A text has only its spelling to go by, and a set only its kind."""
         by_kind = [self.nature(each).person] * (each.type is ValueType.THING)
+        if any(noun.rpartition(" ")[2] in words("agents") for noun in each.nouns):
+            by_kind = [1.0]
+        elif each.things and self._is_other_than_person(self.nature(each).nouns):
+            return 0.0
         by_name = [self.personal_name(each.name)] if each.size == 1 else []
         return float(np.mean([*by_kind, *by_name] or [0]))
+
+    def _is_other_than_person(self, nouns: Sequence[str]) -> bool:
+        vectors = self._meanings.of(nouns)
+        person, other = (
+            self._closeness(vectors, words(each)).max(initial=0)
+            for each in ("person_nouns", "other_nouns")
+        )
+        return bool(other > person + _CLEAR_NOUN)
+
+    def _called_by(self, number: int) -> Relation | Kind:
+        """A link taken backwards is spoken of by the kind that it arrives at."""
+        relation, kinds = self.atlas.relation(number), self.atlas.schema.kinds
+        if not self.atlas.steps[number].inverse:
+            return relation
+        known = (key for key in relation.subjects if key in kinds)
+        commonest = max(known, key=relation.subjects.__getitem__, default=UNTYPED)
+        return relation if commonest == UNTYPED else kinds[commonest]
+
+    def _vectors(self, steps: Sequence[int]) -> Floats:
+        return self._meanings.of([self._labels[step] for step in steps])
 
     def _nature(self, each: Referent) -> Nature:
         kinds = [self.atlas.schema.kinds[key] for key in each.kinds[:3] if key != UNTYPED]
         nouns = [*each.nouns, *(word for kind in kinds for word in (kind.label, *kind.synonyms))]
         nouns = [noun.lower()[:80] for noun in nouns[:8]]
-        steps: list[int] = []
-        if each.type is ValueType.THING:
-            found = self.atlas.store.steps(each.things[:_MOST_PROBED])
-            steps = [self.atlas.number[step] for step in found if step in self.atlas.number]
+        steps = self.steps_of(each.things[:_MOST_PROBED]) if each.type is ValueType.THING else []
         vectors = self._meanings.of(nouns)
         own = [number for number in steps if not self.atlas.steps[number].inverse]
         by_noun = self._closeness(vectors, words("person_nouns")).max(initial=0)
-        person = (by_noun + self._personal[own].max(initial=0)) / (1 + bool(nouns and own))
+        by_steps = self._closeness(self._vectors(own), words("person_attributes")).max(initial=0)
+        person = (by_noun + by_steps) / (1 + bool(nouns and own))
         place = self._closeness(vectors, words("place_nouns")).max(initial=0)
         return Nature(steps, nouns, stems_of(*nouns), float(person), float(place))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from askfacts.dialog.graph import Node, place_span
 from askfacts.dialog.history import Referent, Role
 from askfacts.dialog.likeness import Likeness
-from askfacts.dialog.utterance import Utterance
+from askfacts.dialog.utterance import PLURAL, Utterance
 from askfacts.dialog.words import Cue, form, plural, words
 from askfacts.facts import ThingId, ValueType
 from askfacts.index import Mention
@@ -67,8 +67,20 @@ class Rewriter:
         by_name = [self._finished(t, stand_ins) for t in self._with_name(node, said) if names]
         is_typed = bool(each.kinds) and each.kinds[0] != UNTYPED
         by_noun = by_noun if is_typed or each.nouns else []
+        utterance = self._utterance
+        if is_typed and utterance.asks and utterance.names_a_kind and not utterance.pointer:
+            by_name = []  # members tacked on to a whole question can be read in all too many ways
         first, second = (by_noun, by_name) if is_typed else (by_name, by_noun)
+        if not is_typed and (rest := self._without_set()):
+            first, second = ([rest], by_name) if not self._ranks() else (by_name, [rest])
         yield from (*first[:1], *second[:1], *first[1:])
+
+    def frame(self, node: Node) -> tuple[str, str] | None:
+        """The words before and after the place where a name would stand for the node."""
+        if not self._kept or self._utterance.chooses or self._utterance.has("else", "also"):
+            return None
+        before, _, after = " ".join(next(self._with_name(node, _SLOT)).split()).partition(_SLOT)
+        return before, after + ("？" if self._language == "zh" else "?")
 
     def narrowing(self, node: Node) -> Iterator[Rewrite]:
         """A fragment as a phrase for part of the set: "the French suppliers", "orders in 1998"."""
@@ -152,6 +164,19 @@ class Rewriter:
                 yield from self._without_opening(node, rest)
             yield self._replaced(start, end, phrase)
 
+    def _without_set(self) -> Rewrite | None:
+        """ "Of those, who knows Ann?" needs no noun: the answer is cut down to the set after."""
+        pointer = self._utterance.pointer
+        if not (pointer and pointer.name in PLURAL and pointer.start <= self._kept[0] + 1):
+            return None
+        rest = [at for at in self._kept if at >= pointer.end]
+        among = list(takewhile(lambda at: self._norm(at) in words("insides"), rest))
+        if not (among or pointer.name == "among" or self._follows_preposition(pointer.start)):
+            return None
+        rest = rest[len(among) :]
+        is_whole = rest and self._norm(rest[0]) in (*words("which"), *words("who"))
+        return self._finished(self._said(rest), []) if is_whole else None
+
     def _owning(self, pointer: Cue, owner: str) -> str:
         """ "Its price" as "the price of Chai", where the rest of the turn is what is owned."""
         owned = [at for at in self._kept if at >= pointer.end]
@@ -205,8 +230,14 @@ class Rewriter:
         is_untyped = each.kinds[:1] == (UNTYPED,)
         own = own or list(takewhile(utterance.is_kind_word, following if is_untyped else []))
         if own:
-            return following[: following.index(own[-1]) + 1]
+            end = following.index(own[-1]) + 1
+            if any(" " in noun for noun in self._likeness.nature(each).nouns):
+                # A label of several words is seldom said just as it is stored.
+                end += len(list(takewhile(utterance.is_kind_word, following[end:])))
+            return following[:end]
         word = following[: 2 if self._language == "zh" else 1]
+        if self._language == "zh" and is_untyped and len(following) == 2:
+            return following  # one word, and nothing is stated to check it against
         if each.kinds and self._language == "en" and any(map(utterance.is_kind_word, word)):
             return []  # the label of another kind
         return (
@@ -222,6 +253,7 @@ class Rewriter:
         """The tokens of "the film", if that is what the referent is."""
         for at in self._utterance.content:
             is_whole = not self._utterance.is_content(at + 1) or at + 1 == self._kept[-1]
+            is_whole |= at in self._utterance.definite
             if at and self._norm(at - 1) == "the" and is_whole:
                 plain = replace(each, nouns=()) if each.kinds else each
                 if self._own_noun(plain, [at]):
@@ -245,15 +277,13 @@ class Rewriter:
             for cue in utterance.cues
             if cue.name in ("list", "count")
         )
-        ranks = any(
-            self._norm(at).endswith(words("superlative_endings")) for at in utterance.content
-        )
-        return (
-            ranks
-            or utterance.chooses
-            or utterance.has("ones", "high", "low")
-            or (opens and not utterance.has("their"))
-        )
+        picks = utterance.chooses or utterance.has("ones") or self._ranks()
+        return picks or (opens and not utterance.has("their"))
+
+    def _ranks(self) -> bool:
+        endings, utterance = words("superlative_endings"), self._utterance
+        ranks = any(self._norm(at).endswith(endings) for at in utterance.content)
+        return ranks or utterance.has("high", "low")
 
     def _noun(self, node: Node) -> str:
         """What several of a set's members are called, in the turn's language if that is known."""
@@ -279,6 +309,8 @@ class Rewriter:
         return f"{_SLOT}{name}{_SLOT}"
 
     def _finished(self, text: str, things: Sequence[ThingId]) -> Rewrite:
+        if self._utterance.seeks_a_value and text.endswith(self._said(self._kept[-1:])):
+            text = form(self._language, "open", question=text)
         pieces = " ".join(text.split()).replace(" 's", "'s").split(_SLOT)
         whole = "".join(pieces) + ("？" if self._language == "zh" else "?")
         tokens, pins = split(whole), []

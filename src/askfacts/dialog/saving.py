@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from askfacts.dialog.history import Turn
+from askfacts.dialog.history import Frame, Turn
 from askfacts.facts import InputError, ThingId
 from askfacts.plans import Things
 from askfacts.plans.trees import RECORDS, from_json, mapped, parts, parts_of_type, to_json
@@ -25,7 +25,7 @@ def from_state(state: Any) -> tuple[list[Turn], dict[ThingId, str]]:
     try:
         if state["version"] != VERSION:
             raise InputError("that chat was saved by another release; start a new one")
-        turns = from_json(state["turns"], {**RECORDS, "Turn": Turn})
+        turns = from_json(state["turns"], {**RECORDS, "Turn": Turn, "Frame": Frame})
         identities = {int(thing): str(identity) for thing, identity in state["things"].items()}
         hash(tuple(turns))  # a list where a tuple belongs
         is_whole = things_in(turns) <= identities.keys() and all(map(_is_turn, turns))
@@ -54,4 +54,6 @@ def _is_turn(turn: object) -> bool:
         and all(isinstance(word, str) for word in (*turn.symbols, *turn.stems))
         and all(isinstance(word, str) for word in dict(turn.leads).values())
         and all(isinstance(things, Things) for things in turn.named)
+        and 0 <= turn.read <= 1
+        and (turn.frame is None or type(turn.frame.before) is type(turn.frame.after) is str)
     )

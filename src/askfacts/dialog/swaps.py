@@ -42,7 +42,9 @@ class _Change(NamedTuple):
 def swaps(utterance: Utterance, said: Spoken, picked: Node | None, atlas: Atlas) -> list[Swap]:
     """Every way to place all that the turn gives, provided that it says nothing else."""
     turn, plan = said.turn, said.turn.plan
-    if plan is None or utterance.asks or not _only_gives(utterance, turn, atlas):
+    if plan is None or utterance.asks or not only_gives(utterance, turn, atlas):
+        return []
+    if utterance.seeks_a_value:
         return []
     if picked:
         places = _for_things(plan, picked.referent.things, 1.0, atlas)
@@ -93,7 +95,7 @@ def leads_in(utterance: Utterance, plan: Plan) -> dict[Things | Value | Period, 
     return leads
 
 
-def _only_gives(utterance: Utterance, turn: Turn, atlas: Atlas) -> bool:
+def only_gives(utterance: Utterance, turn: Turn, atlas: Atlas) -> bool:
     """Whether each other word was in the earlier question, or only says what the name is."""
     schema, known = atlas.schema, {*turn.stems, *stems_of(*words("any_thing"))}
     for mention in (mention for span in utterance.given for mention in span.mentions):

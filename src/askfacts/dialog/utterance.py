@@ -125,6 +125,9 @@ class Utterance:
         if pointer.name == "among":
             return not before
         if pointer.name == "those":
+            end = pointer.end + len(self.noun_after(pointer))
+            if self.chooses and any(token.text == "," for token in self.tokens[end : end + 1]):
+                return True  # "of those rivers, …", but not "of those rivers that freeze, …"
             return not (before or self.names_a_kind)
         if pointer.name in POSSESSIVE or self.is_possessive(pointer):
             # "which teams lost their first match", but not "the name of its captain"
@@ -139,6 +142,9 @@ class Utterance:
         if pointer.name == "her":
             following = self._cued.get(pointer.end)
             return self.is_content(pointer.end) or bool(following and following.name not in FRAMING)
+        if pointer.name == "his" and self.tokens[pointer.start - 1].norm in words("partitives"):
+            following_word = "".join(t.norm for t in self.tokens[pointer.end : pointer.end + 1])
+            return following_word.isalpha() and not is_function_word(following_word)  # "of his"
         return pointer.name in POSSESSIVE
 
     @cached_property
@@ -154,8 +160,27 @@ class Utterance:
         compares = any(norm.endswith(words("comparative_endings")) for norm in norms[2:])
         if compares and norms[0] in words("which"):
             return not (pointer or self.given or self.names_a_kind)
+        return self._opens_with_one
+
+    @property
+    def asks_which_one(self) -> bool:
+        """ "Which one is the oldest?", with no word of what to choose from."""
+        return self._opens_with_one and not (self.given or self.names_a_kind)
+
+    @property
+    def _opens_with_one(self) -> bool:
         opening = self.opening("list")
-        return bool(opening and not pointer and self.tokens[opening.end - 1].norm in words("ones"))
+        return bool(
+            opening and not self.pointer and self.tokens[opening.end - 1].norm in words("ones")
+        )
+
+    @cached_property
+    def seeks_a_value(self) -> bool:
+        """Whether it is a fragment that "yes" would not answer: "it was made by?"."""
+        if self.language != "en" or self.asks or not self.core:
+            return False
+        norms = [self.tokens[at].norm for at in self.core]
+        return norms[-1] in words("prepositions")
 
     @cached_property
     def asks_tersely(self) -> bool:
@@ -173,6 +198,31 @@ class Utterance:
             if cue.name in ("sum", "mean", "count") and self.stems(own) <= self._schema_stems:
                 found += own
         return found
+
+    @cached_property
+    def definite(self) -> list[int]:
+        """Where a kind's noun stands in the singular after "the", with nothing to say which."""
+        norms = [token.norm for token in self.tokens]
+        limits = {*words("joints"), *words("prepositions")}
+        return [
+            at
+            for at in self.content
+            if at
+            and norms[at - 1] in words("definites")
+            and singular(norms[at]) == norms[at]
+            and self._spelt_kind([at])
+            and limits.isdisjoint(norms[at + 1 : at + 2] if at + 1 < self.core[-1] else ())
+            and not (self.is_content(at + 1) and stem(norms[at + 1]) in self._schema_stems)
+        ]
+
+    @cached_property
+    def is_personal(self) -> bool:
+        """Whether it points at a person: "she", "that man"."""
+        if (pointer := self.pointer) is None:
+            return False
+        noun = self.noun_after(pointer)[:1] if pointer.name == "that" else []
+        is_called = any(self.tokens[at].norm in words("any_person") for at in noun)
+        return is_called or pointer.name in PERSONAL
 
     def is_kind_word(self, at: int) -> bool:
         return self.is_content(at) and self._is_noun(at, at + 1)
@@ -295,6 +345,19 @@ class Utterance:
             for t in typed
         )
 
+    def _is_grammar(self, each: Mention | Quantity) -> bool:
+        """Among many titles, some are spelt like "the longest" or the "how long" of a question."""
+        if not isinstance(each, Mention) or not each.things or each.same_case:
+            return False
+        typed = self.tokens[each.start : each.end]
+        own = [token.text for token in typed if not is_function_word(token.norm)]
+        ranks = all(text.islower() and text.endswith(words("superlative_endings")) for text in own)
+        with_article = self.tokens[max(each.start - 1, 0) : each.end]
+        ranks &= any(token.norm in words("definites") for token in with_article)
+        points = any(cue.name in {*SINGULAR, *PLURAL} for cue in self.cues)
+        opens = each.start == 0 and typed[0].norm in words("asking")
+        return (ranks and each.score < _SURE_NAME) or (opens and points)
+
     def _given(self) -> list[Given]:
         spans: dict[tuple[int, int], Given] = {}
         trust: dict[tuple[int, int], float] = {}
@@ -306,7 +369,7 @@ class Utterance:
             is_cue |= (
                 isinstance(each, Mention) and bool(each.things) and is_word and self._is_noun(*key)
             )
-            if score >= _LEAST_NAME and not is_cue:
+            if score >= _LEAST_NAME and not (is_cue or self._is_grammar(each)):
                 span = spans.setdefault(key, Given(*key, [], []))
                 if isinstance(each, Mention):
                     span.mentions.append(each)

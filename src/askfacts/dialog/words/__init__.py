@@ -45,6 +45,10 @@ def form(language: str, name: str, **slots: str) -> str:
     return str(_file(language)["forms"][name]).format(**slots)
 
 
+def pattern(language: str, name: str) -> re.Pattern[str]:
+    return re.compile(_file(language)["patterns"][name], re.IGNORECASE | re.VERBOSE)
+
+
 def plural(language: str, noun: str) -> str:
     if is_function_word(noun.rpartition(" ")[2]):  # "written by"
         return noun
