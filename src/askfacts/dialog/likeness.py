@@ -78,7 +78,7 @@ class Likeness:
         if is_wide(self.atlas):
             steps = [*near, *sorted(spelt, key=lambda step: -found[step, 0])[:_MOST_SPELT]]
         if positions:
-            found[steps, 1] = self._closeness(self._vectors(steps), utterance.units(positions))
+            found[steps, 1] = self._closeness(self._vectors(steps), _units(utterance, positions))
         return found
 
     def steps_of(self, things: Sequence[ThingId]) -> list[int]:
@@ -91,7 +91,7 @@ class Likeness:
 
     def called(self, each: Referent, utterance: Utterance, positions: Sequence[int]) -> Match:
         """How far one of these words is a noun for the referent."""
-        nature, units = self.nature(each), utterance.units(positions)
+        nature, units = self.nature(each), _units(utterance, positions)
         meant = self._closeness(self._meanings.of(nature.nouns), units).max(initial=0)
         if not set(units).isdisjoint(words("any_person")):
             meant = max(meant, nature.person)
@@ -176,6 +176,14 @@ class Likeness:
 def stems_of(*texts: str) -> set[str]:
     tokens = (token for text in texts for token in split(text) if token.kind != "mark")
     return {stem(token.norm) for token in tokens if not is_function_word(token.norm)}
+
+
+def _units(utterance: Utterance, positions: Sequence[int]) -> list[str]:
+    """The words here. In Chinese, any two characters side by side may be one."""
+    tokens = utterance.tokens
+    han = [at for at in positions if tokens[at].kind == "han"]
+    pairs = [tokens[at].norm + tokens[at + 1].norm for at in han if at + 1 in han]
+    return [*(tokens[at].norm for at in positions), *pairs]
 
 
 def _stated_gender(value: object) -> int:

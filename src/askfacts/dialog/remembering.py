@@ -109,7 +109,8 @@ def _outcome(
         sure = best.confidence if best.intent.plans else confidence
         return turn_of(utterance, best.intent, best.plans[0], sure, True, history)
     if best and confidence >= LEAST_GUESS:
-        if not best.intent.plans:  # an edit's confidence has had this already
+        # An edit has had this already, and a word that matches nothing leaves the doubt whole.
+        if utterance.is_in_schema and not best.intent.plans:
             confidence = min(
                 confidence * PRESUPPOSED / (1 + (PRESUPPOSED - 1) * best.confidence), 1
             )

@@ -10,7 +10,7 @@ from askfacts.dialog.intents import Intent, Move
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.rewriting import Rewrite, Rewriter, pinned
 from askfacts.dialog.utterance import Utterance
-from askfacts.facts import Undecided, ValueType
+from askfacts.facts import Undecided
 from askfacts.plans import Executor, Plan, Result
 from askfacts.reader import Reader, Reading, Verdict
 from askfacts.reader.judge import answer_key
@@ -26,7 +26,6 @@ _LEAST_PRIMED = 0.35  # a less likely reading may be of something that the data 
 # Factors on the odds of a reading.
 _PRIMED = 4.0  # it asks for the figure by which its subject was just picked
 _BLANK = 0.25  # it finds nothing, where an answer must be given
-_APART = 0.5  # how far two wordings count as separate witnesses, from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -93,12 +92,11 @@ class Trier:
             if last and last.focus and intent.replaced == last.focus:
                 confidence = max(confidence, last.read)  # the doubt about its subject is gone
             return self._trial(intent, intent.plans, confidence)
-        best, is_named = Trial(intent, (), (), 0.0, None), False
+        best = Trial(intent, (), (), 0.0, None)
         for wording, rewrite in zip(range(_MOST_WORDINGS), self._rewrites(intent), strict=False):
             trial = self._reading(intent, rewrite, wording)
-            # Wordings that differ by a small word would make the same mistake.
-            best = _better(best, trial, bool(rewrite.pins) != is_named) if wording else trial
-            is_named = bool(rewrite.pins)
+            # Wordings that agree are no surer for it, as they share any word that was misread.
+            best = trial if trial.per_plan > best.per_plan or not wording else best
             if best.per_plan >= _GOOD_ENOUGH:
                 break
         # The reader goes first, as the peak with the highest death toll has a height too.
@@ -203,12 +201,3 @@ class Trier:
 
     def _key(self, results: tuple[Result, ...]) -> frozenset[Hashable]:
         return frozenset(answer_key(result, self._executor.store) for result in results)
-
-
-def _better(first: Trial, second: Trial, are_unlike: bool) -> Trial:
-    """Of two wordings. If they are unlike and give one answer, each makes the other likelier."""
-    best, other = (second, first) if second.per_plan > first.per_plan else (first, second)
-    is_borne_out = len(best.plans) == 1 and best.key == other.key and best.results[0].members
-    if not (are_unlike and is_borne_out) or best.results[0].type is ValueType.BOOLEAN:
-        return best
-    return replace(best, confidence=1 - (1 - best.confidence) * (1 - other.confidence) ** _APART)

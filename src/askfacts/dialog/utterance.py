@@ -1,6 +1,6 @@
 """What a turn says by itself: its names, its numbers, and the words that lean on earlier turns."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -69,12 +69,10 @@ class Utterance:
     def stems(self, positions: Iterable[int]) -> set[str]:
         return {stem(self.tokens[at].norm) for at in positions}
 
-    def units(self, positions: Collection[int]) -> list[str]:
-        """The words here. In Chinese, any two characters side by side may be one."""
-        found = [self.tokens[at].norm for at in positions]
-        han = [at for at in positions if self.tokens[at].kind == "han"]
-        pairs = [self.tokens[at].norm + self.tokens[at + 1].norm for at in han if at + 1 in han]
-        return found + pairs
+    @property
+    def is_in_schema(self) -> bool:
+        """Whether each of its own words is in some label."""
+        return self.stems(self.content) <= self._schema_stems | self._kind_stems
 
     @cached_property
     def core(self) -> list[int]:
@@ -396,5 +394,4 @@ class Utterance:
             if cue.name in {*SINGULAR, *PLURAL, "ones"}
             and not (cue.name == "then" and cue.start == self.core[0] and self.language == "en")
         ]
-        # "How many people are there?" is an idiom, but "who lives there?" is not.
         return min(pointers, key=weakness, default=None)
