@@ -76,7 +76,12 @@ def forget_user(user: str, db: Path, as_json: bool) -> None:
 
 @click.command("clicks")
 @click.argument("file", type=options.PATH)
-@click.option("--dev", type=options.PATH, metavar="FILE", help="Searches to score, and not keep.")
+@click.option(
+    "--dev",
+    type=options.PATH,
+    metavar="FILE",
+    help="Later searches to tune and score on. They are not kept.",
+)
 @seeded
 @encoder
 @options.common

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,13 +26,15 @@ from askfacts.personal.history import RankingScore, Search
 from askfacts.personal.model import (
     NETWORK,
     PARTS,
+    RETURNING,
     ClickModel,
     Network,
     prior,
     result_vectors,
     rmen_scores,
+    shares,
 )
-from askfacts.personal.ranker import asked_of, scored, triple_of
+from askfacts.personal.ranker import Ranker, asked_of, scored, triple_of
 from askfacts.personal.showings import Catalogue, Showings
 from askfacts.personal.signals import DEEPEST, Signals
 from askfacts.text import Encoder
@@ -80,7 +83,29 @@ def learn(
         groups = np.minimum(shown.ranks, DEEPEST)
         stack = _stack(shown, features, groups, folds, random)
     learned = stack.logits(features, groups)[folds, np.arange(shown.size)]
-    return ClickModel(texts, traits, networks, stack), scored(shown, prior(features) + learned)
+    returning = RETURNING if _is_returned_to(shown, features) else 0.0
+    score = scored(shown, shares(shown.searches, prior(features) + learned, features, returning))
+    return ClickModel(texts, traits, networks, stack, np.array([returning])), score
+
+
+def tuned(
+    model: ClickModel, ranker: Ranker, dev: Sequence[Search], catalogue: Catalogue
+) -> ClickModel:
+    """The model with the weight of returning that makes these searches' clicks likeliest."""
+    judged, clicks = ranker.judged(dev, catalogue), Showings.of(dev).clicks
+    options = [model.returning.item(), 0, 0.1, 0.3, 1, 3]
+    best = max(options, key=lambda weight: np.log(shares(*judged, weight)[clicks]).sum())
+    return replace(model, returning=np.array([best], float))
+
+
+def _is_returned_to(shown: Showings, features: Features) -> bool:
+    """Whether results that a user clicked before do nearly as well as others at their ranks.
+
+    They do not where nobody wants the same thing twice, as with news.
+    """
+    before = features["own clicks"] > 0
+    by_rank = total(shown.ranks, shown.clicks, 0) / np.bincount(shown.ranks)
+    return bool(shown.clicks[before].sum() >= 0.7 * by_rank[shown.ranks[before]].sum())
 
 
 def _hidings(past: Showings, random: np.random.Generator) -> Iterator[Flags]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from askfacts.facts import InputError, Value
@@ -75,8 +76,6 @@ class Checking(Core):
         self, claims: Iterable[tuple[str, str, Value]], *, evidence: int = 0
     ) -> list[Check]:
         """`check` for many claims, far faster. No claim affects another."""
-        from dataclasses import replace
-
         from askfacts.verify.claims import NO_IDEA, Claim, ClaimReader
 
         if evidence < 0:
@@ -105,9 +104,10 @@ class Checking(Core):
         if limit < 1:
             raise InputError(f"limit is {limit}; give 1 or more")
         store = self._open()
-        with store.snapshot(), reporting_to(progress):
+        with store.snapshot():
             if not (judge := self._judging(store)):
                 raise InputError("an audit needs a model of the facts; run `askfacts learn facts`")
+        with reporting_to(progress):  # this is long, so it leaves the memory free for others
             return judge.audit(limit)
 
     def _judging(self, store: Store) -> Judge | None:

@@ -31,7 +31,8 @@ class Ranking(Core):
         """Add searches to the history, and train on all of it.
 
         Each has "user", "query", "results" and "clicked", and may have "time". They are a JSON
-        Lines file, or dicts. Those of `dev` are only scored: they are neither learned nor kept.
+        Lines file, or dicts. Those of `dev` are later ones, which are not kept: they set how much
+        an earlier click counts when a search is repeated, and are then scored.
         """
         from askfacts.personal.ranker import Ranker, distrusting_clicks, scored
         from askfacts.personal.showings import Catalogue, Showings
@@ -42,7 +43,7 @@ class Ranking(Core):
         if dev is not None and not any(search.clicked for search in trial):
             raise InputError("no search in dev has a click; give some that do, or no dev")
         with needing_torch():
-            from askfacts.learn.clicks import learn
+            from askfacts.learn.clicks import learn, tuned
         store = self._open(create=bool(new))
         with store.snapshot(), distrusting_clicks():
             revision, old = store.kept_revision(TOPIC), history.stored_searches(store.kept(TOPIC))
@@ -54,8 +55,10 @@ class Ranking(Core):
             model, score = learn(whole, catalogue, self._encoder, seed) or (None, None)
         dev_score = None
         if trial:
-            logits = Ranker(whole, catalogue, model, self._encoder).logits(trial, tried)
-            dev_score = scored(Showings.of(trial), logits)
+            if model:
+                model = tuned(model, Ranker(whole, catalogue, model, self._encoder), trial, tried)
+            shares = Ranker(whole, catalogue, model, self._encoder).shares(trial, tried)
+            dev_score = scored(Showings.of(trial), shares)
         values = history.to_keep(whole, {search.user for search in new})
         with store.transaction():
             # Otherwise a user who was forgotten meanwhile would come back.
@@ -78,22 +81,21 @@ class Ranking(Core):
 
         from askfacts.personal.ranker import Ranker, distrusting_clicks
         from askfacts.personal.showings import Catalogue
-        from askfacts.verify.rmen import NUMPY
 
         given = [{"user": u, "query": q, "results": results} for u, q, results in requests]
         searches = list(map(history.request_of, given))
-        store, logits = self._open(), np.zeros(0)
+        store, shares = self._open(), np.zeros(0)
         with store.snapshot(), distrusting_clicks():
             revisions = (store.revision(), store.kept_revision(TOPIC))
             if self._ranker is None or self._ranker[0] != revisions:
                 self._ranker = (revisions, Ranker.read(store, self._encoder))
             if any(search.results for search in searches):
-                logits = self._ranker[1].logits(searches, Catalogue.read(store, searches))
+                shares = self._ranker[1].shares(searches, Catalogue.read(store, searches))
         ranked, start = [], 0
         for request in given:
-            own = logits[start : (start := start + len(request["results"]))]
+            own = shares[start : (start := start + len(request["results"]))]
             order = np.argsort(-own, kind="stable")
-            scores = NUMPY.softmax(own[order]).round(4).tolist() if len(own) else []
+            scores = own[order].round(4).tolist()
             ranked.append(Ranked([request["results"][at] for at in order], scores))
         return ranked
 

@@ -10,9 +10,10 @@ from askfacts.personal.showings import Catalogue
 from askfacts.verify.meanings import Meanings
 from askfacts.verify.rmen import NUMPY, Operations, RMeN, Weights
 from askfacts.verify.stack import Stack
-from askfacts.verify.vectorised import Features, Floats, Ints, mix
+from askfacts.verify.vectorised import Features, Floats, Ints, mix, total
 
-NETWORK = RMeN(inputs=32, head_size=16)
+NETWORK = RMeN(inputs=32)
+RETURNING = 1.0  # chosen on SEARCH17's development split
 PARTS = ("query", "user", "result")
 _MEANING = 48  # the leading dimensions that R-MeN sees
 _SKETCH = 32
@@ -24,6 +25,18 @@ def prior(features: Features) -> Floats:
     own = features["own ratio"] + features["own query ratio"]
     shared = features["result steady ratio"] + features["query steady ratio"]
     return np.asarray(own + 0.5 * shared - 0.5 * features["rank"])
+
+
+def shares(searches: Ints, logits: Floats, features: Features, returning: float) -> Floats:
+    """Each result's share of its search's next click.
+
+    Someone who repeats a search often wants the result that they chose before.
+    Searches hidden at random from a log understate this, so it has a weight of its own.
+    """
+    powers = np.exp(logits.clip(-40, 40))
+    chosen = np.expm1(features["clicked in like searches"])
+    mixed = powers / total(searches, powers, 0)[searches] + returning * chosen / (chosen + 0.2)
+    return np.asarray(mixed / total(searches, mixed, 0)[searches])
 
 
 def result_vectors(catalogue: Catalogue, meanings: Floats, traits: Ints) -> Floats:
@@ -61,3 +74,4 @@ class ClickModel:
     traits: Ints
     networks: list[Network]  # one for each fold
     stack: Stack
+    returning: Floats  # one number: see `shares`

@@ -6,18 +6,26 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from askfacts.personal.history import MODEL_KEY, TOPIC, RankingScore, Search, stored_searches
-from askfacts.personal.model import ClickModel, prior, query_vectors, result_vectors
+from askfacts.personal.model import (
+    RETURNING,
+    ClickModel,
+    prior,
+    query_vectors,
+    result_vectors,
+    shares,
+)
 from askfacts.personal.showings import Catalogue, Showings, words_in
 from askfacts.personal.signals import DEEPEST, Asked, Signals
 from askfacts.store import FactReader
 from askfacts.text import Encoder
 from askfacts.verify.meanings import DIMENSIONS, Meanings
 from askfacts.verify.packing import distrusting, unpack
-from askfacts.verify.vectorised import Floats, Ints, highest, total
+from askfacts.verify.vectorised import Features, Floats, Ints, highest, total
 
 
 def distrusting_clicks() -> AbstractContextManager[None]:
-    return distrusting("what `learn clicks` stored", "run `askfacts learn --reset` and learn again")
+    remedy = "run `askfacts learn clicks` again or, failing that, `askfacts learn --reset`"
+    return distrusting("what `learn clicks` stored", remedy)
 
 
 def asked_of(
@@ -68,23 +76,30 @@ class Ranker:
         model = unpack(ClickModel, kept[MODEL_KEY]) if MODEL_KEY in kept else None
         return Ranker(history, Catalogue.read(store, history), model, encoder)
 
-    def logits(self, searches: Sequence[Search], catalogue: Catalogue) -> Floats:
+    def shares(self, searches: Sequence[Search], catalogue: Catalogue) -> Floats:
         """One for each result of each search, in order. There must be a result."""
+        returning = self._model.returning.item() if self._model else RETURNING
+        return shares(*self.judged(searches, catalogue), returning)
+
+    def judged(
+        self, searches: Sequence[Search], catalogue: Catalogue
+    ) -> tuple[Ints, Floats, Features]:
+        """Each result's search, logit and features."""
         model = self._model
         asked = asked_of(searches, catalogue, model.meanings if model else None, self._encoder)
         features = self._signals.features(asked)
         if model is None:
-            return prior(features)
+            return asked.showings.searches, prior(features), features
         vectors = result_vectors(catalogue, asked.meanings, model.traits)
         triple = triple_of(asked, self._signals, vectors, self._vectors)
         features["rmen"] = np.mean([network.scores(triple) for network in model.networks], axis=0)
         learned = model.stack.logits(features, np.minimum(asked.showings.ranks, DEEPEST))
-        return np.asarray(prior(features) + learned.mean(axis=0))
+        return asked.showings.searches, prior(features) + learned.mean(axis=0), features
 
 
-def scored(shown: Showings, logits: Floats) -> RankingScore:
+def scored(shown: Showings, scores: Floats) -> RankingScore:
     """Searches with no click are left out."""
-    order = np.lexsort((-logits, shown.searches))
+    order = np.lexsort((-scores, shown.searches))
     count = shown.searches.max() + 1
     clicked = total(shown.searches, shown.clicks, count) > 0
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from askfacts.answer import Citation
 from askfacts.citing import cite
+from askfacts.facts import StoreError
 from askfacts.facts.progress import report
 from askfacts.store import FactReader
 from askfacts.text import Encoder
@@ -37,10 +38,10 @@ def placed(graph: Graph, claims: Sequence[Claim]) -> tuple[Nodes, Triples]:
 
 
 class Judge:
-    """Make and use one within snapshots of one revision."""
+    """For the revision of the memory in whose snapshot it is made."""
 
     def __init__(self, store: FactReader, encoder: Encoder) -> None:
-        self._store, self._encoder = store, encoder
+        self._store, self._encoder, self._revision = store, encoder, store.revision()
         self._graph = graph = Graph.read(store)
         with _distrusting():
             self._model = unpack(FactModel, store.kept(TOPIC)["model"])
@@ -150,7 +151,10 @@ class Judge:
         return reason.text, self._cited(reason.facts)
 
     def _cited(self, facts: list[int]) -> list[Citation]:
-        return cite([self._graph.stored[fact] for fact in facts], self._store)
+        with self._store.snapshot():
+            if self._store.revision() != self._revision:
+                raise StoreError("the memory changed while its facts were judged; try again")
+            return cite([self._graph.stored[fact] for fact in facts], self._store)
 
 
 def _turns(subjects: Ints) -> Ints:

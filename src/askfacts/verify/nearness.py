@@ -39,7 +39,7 @@ class Nearness:
         words = links.graph.nodes.tags[:, :TAGS_OF_A_SORT]
         holders = np.bincount(words.indices, minlength=TAGS_OF_A_SORT)
         self._rarity = np.log(links.size / (holders + 1)).clip(0) / np.log(links.size + 1)
-        few = (links.ranks < _SIBLINGS) & (links.degrees[links.targets] > 0)
+        few = links.ranks < _SIBLINGS
         self._words_around = table(links.sources[few], links.targets[few], shape)[:, :-1] @ words
         self._words_around.data[:] = 1
 
@@ -58,7 +58,7 @@ class Nearness:
         return features
 
     def _spread(self, ends: Ints) -> list[Sparse]:
-        """Where a walk from each end is after each hop (Andersen, Chung and Lang's push, 2006)."""
+        """Where a walk from each end is after each hop. Thin flows are dropped."""
         starts, rows = np.unique(self._links.known(ends), return_inverse=True)
         mass = table(np.arange(len(starts)), starts, (len(starts), self._links.size))
         spread = []

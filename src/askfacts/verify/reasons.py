@@ -18,6 +18,7 @@ _FAR = 4  # spreads from what was expected
 _PEERS_CITED = 2
 _OWN_CITED = 3
 _LEAST_STRENGTH = 0.7
+_TELLING_ABSENCE = 1.5  # among a thing's many traits, some are against any claim by chance
 
 
 class Reason(NamedTuple):
@@ -94,6 +95,8 @@ class Reasons:
         value = self._object if side > 0 else int(np.bincount(links.targets[theirs]).argmax())
         among, having = len(set(links.sources[theirs])), theirs[links.targets[theirs] == value]
         if side < 0 and (2 * len(having) <= among or step == self._step):
+            if votes.lift[at] > -_TELLING_ABSENCE or np.isfinite(self._nodes.numbers[self._object]):
+                return
             value, having = self._object, theirs[links.targets[theirs] == self._object]
         who = f"{len(having):,} of the {among:,} others" if among > 1 else "the other one"
         verb = "have" if among > 1 else "has" if len(having) else "does not have"

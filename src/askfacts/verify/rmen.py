@@ -36,7 +36,7 @@ NUMPY = NumPyOperations()
 class RMeN:
     inputs: int = 64
     heads: int = 2
-    head_size: int = 32
+    head_size: int = 16
     slots: int = 1
     layers: int = 2
     filters: int = 16

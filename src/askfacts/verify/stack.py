@@ -9,6 +9,7 @@ from askfacts.verify.rmen import NUMPY, Operations, Weights
 from askfacts.verify.vectorised import Features, Floats, Ints
 
 _WIDEST = 6  # standard deviations
+_THRESHOLD_PACE = 8  # a threshold has further to move in training than a weight has
 _BATCH = 8192
 
 
@@ -22,7 +23,7 @@ def weigh(xp: Operations, weights: Weights, inputs: Array, groups: Array) -> Arr
     hidden = xp.relu(inputs @ weights["first"] + weights["first bias"] + own[..., 1:])
     hidden = xp.relu(xp.drop(hidden, 0.1) @ weights["second"] + weights["second bias"])
     logits = hidden @ weights["last"] + inputs @ weights["direct"] + weights["bias"]
-    return logits[..., 0] + own[..., 0]
+    return logits[..., 0] + _THRESHOLD_PACE * own[..., 0]
 
 
 @dataclass(frozen=True)

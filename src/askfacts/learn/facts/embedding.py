@@ -33,7 +33,7 @@ class Schedule:
     def suiting(facts: int) -> "Schedule":
         batch = min(max(facts // 4, 16), 512)
         epoch = -(-facts // batch)
-        return Schedule(min(20 * epoch, 1500), min(12 * epoch, 1000), batch)
+        return Schedule(min(16 * epoch, 1200), min(5 * epoch, 400), batch)
 
 
 class Trainer:

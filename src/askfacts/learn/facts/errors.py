@@ -34,7 +34,7 @@ class Pools:
 
 
 def subject_chances(facts: Triples, relations: int) -> Floats:
-    """Bernoulli sampling (Wang et al. 2014): how often to replace each relation's subject.
+    """Bernoulli sampling: how often to replace each relation's subject.
 
     It is a / (a + b), with a objects for each subject and b subjects for each object.
     """

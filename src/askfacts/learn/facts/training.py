@@ -27,7 +27,7 @@ from askfacts.verify.vectorised import Features, Flags, Floats, Ints, total
 LEAST_FACTS = 20
 _ENOUGH_FACTS = 45_000  # hidden in all, for the stack to learn from
 _ENOUGH_ERRORS = 20_000  # a small memory's facts are each spoiled several times
-_HIDDEN_UNITS = 96
+_HIDDEN_UNITS = 64
 _TUNED_MEMBERS = 3 * FOLDS
 
 
@@ -74,7 +74,7 @@ def learn(
         report("weighing the evidence", 0, 1)
         features = inputs.features(gathered, *_with_blank(graph.nodes, meanings), claims, folds)
         stack = Stack.untrained(features, relations, FOLDS, _HIDDEN_UNITS, random)
-        pace = Pace(min(max(claims.size // 20, 200), 4000), 256, 0.004, 0.1)
+        pace = Pace(min(max(claims.size // 50, 200), 2500), 256, 0.005, 0.1)
         stack, score = _fitted(
             stack, features, claims.relations, truths, shares, folds, pace, random
         )
