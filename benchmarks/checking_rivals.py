@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from pykeen import losses, models, training, triples
 
 from askfacts.learn.facts.embedding import Schedule, Trainer
 from askfacts.learn.stacking import seeded
@@ -45,8 +46,6 @@ def rmen(network: RMeN, facts: Triples, sizes: tuple[int, int], seconds: float) 
 
 
 def pykeen(name: str, facts: Triples, sizes: tuple[int, int], seconds: float) -> Scorer:
-    from pykeen import losses, models, training, triples
-
     mapped = torch.from_numpy(np.stack(facts, axis=1))
     factory = triples.CoreTriplesFactory.create(mapped, *sizes)
     loss = losses.NSSALoss(margin=6.0) if name == "TransE" else losses.CrossEntropyLoss()
@@ -66,12 +65,12 @@ def pykeen(name: str, facts: Triples, sizes: tuple[int, int], seconds: float) ->
         negative_sampler_kwargs={"num_negs_per_pos": 8},
         automatic_memory_optimization=False,
     )
-    end, epochs = time.process_time() + seconds, 0
-    while time.process_time() < end:
-        epochs += 1
-        loop.train(
-            factory, epochs, 1024, continue_training=epochs > 1, use_tqdm=False, pin_memory=False
-        )
+    start = time.process_time()
+    train = partial(loop.train, factory, batch_size=1024, use_tqdm=False, pin_memory=False)
+    train(num_epochs=3)
+    epochs = int(3 * seconds / (time.process_time() - start))
+    if epochs > 3:
+        train(num_epochs=epochs, continue_training=True)
     return lambda t: model.predict_hrt(torch.from_numpy(np.stack(t, axis=1))).detach().numpy()[:, 0]
 
 
@@ -88,6 +87,7 @@ def main() -> None:
     parser.add_argument("set", type=Path)
     parser.add_argument("--seconds", type=float, default=30, help="of CPU time, for each model")
     parser.add_argument("--split", default="test", choices=["dev", "test"])
+    parser.add_argument("--only", default="", help="the models whose names hold this")
     args = parser.parse_args()
     torch.set_num_threads(1)
     (dev, dev_truths), (test, truths) = (labelled(args.set, s) for s in ("dev", args.split))
@@ -102,10 +102,12 @@ def main() -> None:
         "R-MeN": partial(rmen, NETWORK),
         "R-MeN, no positions": partial(rmen, replace(NETWORK, positions=False)),
         "R-MeN, no memory": partial(rmen, replace(NETWORK, memory=False)),
-        "TransE": partial(pykeen, "TransE"),
-        "ComplEx": partial(pykeen, "ComplEx"),
+        "PyKEEN TransE": partial(pykeen, "TransE"),
+        "PyKEEN ComplEx": partial(pykeen, "ComplEx"),
     }
     for name, train in trainers.items():
+        if args.only not in name:
+            continue
         start = time.process_time()
         score = train(facts, (len(things), len(names)), args.seconds)
         spent, dev_scores = time.process_time() - start, score(dev)

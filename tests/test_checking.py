@@ -177,7 +177,7 @@ def test_a_guess_is_never_an_answer(orders):
 
 
 def test_what_came_after_learning_is_judged_or_named(orders, tmp_path):
-    more = tmp_path / "more.csv"
+    more = tmp_path / "orders.csv"
     more.write_text(",".join(HEADER) + "\n2000,7,Lima,Norway,2,50,100,2024-05-01,2024-05-08\n")
     orders.add(more, facts=[("Lima Yard", "manager", "Ines"), ("Graz Yard", "manager", "Jo")])
     audit = orders.audit(limit=10)
@@ -261,11 +261,11 @@ def test_labelled_claims_set_the_probabilities_and_names_count():
     }
     facts = [(word, "sort", sort) for sort, words in groups.items() for word in words.split()]
     words = [word for word, _, _ in facts]
-    pairs = rng.sample([(a, b) for a in words for b in words if a != b], 200)
+    pairs = rng.sample([(a, b) for a in words for b in words if a != b], 1400)
     facts += [(a, "rival", b) for a, b in pairs[:60]]
     dev = [
-        {"subject": a, "relation": "rival", "object": b, "true": at % 8 == 0}
-        for at, (a, b) in enumerate(pairs[60:180])
+        {"subject": a, "relation": "rival", "object": b, "true": at % 5 == 0}
+        for at, (a, b) in enumerate(pairs[60:1380])
     ]
     with Memory() as memory:
         memory.add(facts, name="graph")
@@ -275,9 +275,11 @@ def test_labelled_claims_set_the_probabilities_and_names_count():
             memory.learn_facts(dev=dev[:20])
         stages = set()
         learned = memory.learn_facts(dev=dev, progress=lambda stage, *_: stages.add(stage))
-        assert (learned.dev.claims, len(stages) > 2) == (120, True)
-        chances = [c.probability for c in memory.check_all((a, "rival", b) for a, b in pairs[180:])]
-        assert 0.03 < sum(chances) / len(chances) < 0.25
+        assert (learned.dev.claims, len(stages) > 2) == (1320, True)
+        chances = [
+            c.probability for c in memory.check_all((a, "rival", b) for a, b in pairs[1380:])
+        ]
+        assert 0.1 < sum(chances) / len(chances) < 0.3
         for word, sort in (("rabbit", "animal"), ("Stockholm", "city")):
             checks = {each: memory.check(word, "sort", each) for each in groups}
             assert max(checks, key=lambda each: checks[each].probability) == sort

@@ -5,11 +5,13 @@ import pytest
 import torch
 
 from askfacts import AskFactsError, Memory
+from askfacts.learn.facts import forest as growing
 from askfacts.learn.facts.errors import subject_chances
 from askfacts.learn.stacking import TorchOperations, trainable
 from askfacts.store import SqliteStore
 from askfacts.text import Encoder
 from askfacts.verify.evidence import Evidence
+from askfacts.verify.forest import Forest, with_odds
 from askfacts.verify.graph import Graph, Triples
 from askfacts.verify.meanings import Meanings
 from askfacts.verify.model import folds_of
@@ -141,3 +143,16 @@ def test_a_foreign_model_with_a_good_checksum_is_refused(fault):
     ).all()
     with pytest.raises(AskFactsError, match="damaged"), distrusting("it", "learn again"):
         unpack(Stack, pack(replace(stack, **fault))).logits(features, groups)
+
+
+def test_stored_trees_predict_as_scikit_learn_does(monkeypatch):
+    rng, boosters = np.random.default_rng(0), []
+    inputs, relations = rng.standard_normal((300, 6), np.float32), rng.integers(3, size=300)
+    truths = (inputs[:, 0] * inputs[:, 1] > 0) | (relations == 2)
+    fit = growing.GradientBoostingClassifier.fit
+    monkeypatch.setattr(
+        growing.GradientBoostingClassifier, "fit", lambda *a: boosters.append(a[0]) or fit(*a)
+    )
+    forest = unpack(Forest, pack(growing.grow(inputs, relations, truths, 3)))
+    wanted = boosters[0].decision_function(with_odds(inputs, forest.odds[relations]))
+    assert forest.logits(inputs, relations) == pytest.approx(wanted)

@@ -1,4 +1,4 @@
-"""Say how to install torch, in place of a traceback."""
+"""Say how to install what training needs, in place of a traceback."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,11 +7,12 @@ from askfacts.facts import AskFactsError
 
 
 @contextmanager
-def needing_torch() -> Iterator[None]:
+def needing_extra() -> Iterator[None]:
     """Import a training loop inside this."""
     try:
         yield
     except ImportError as error:
-        if error.name != "torch":
+        if error.name not in ("torch", "sklearn"):
             raise
-        raise AskFactsError('learning needs torch; run: pip install "askfacts[train]"') from error
+        remedy = 'run `pip install "askfacts[train]"`'
+        raise AskFactsError(f"learning needs {error.name}; {remedy}") from error

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from askfacts.facts import InputError, Value
 from askfacts.facts.progress import Progress, reporting_to
-from askfacts.learn.extra import needing_torch
+from askfacts.learn.extra import needing_extra
 from askfacts.memory.core import Core, checked
 from askfacts.store import Store
 from askfacts.verify.records import Records, read_all
@@ -43,7 +43,7 @@ class Checking(Core):
 
         given = [] if dev is None else read_all(dev, _labelled, _LABELLED)
         store = self._open()
-        with needing_torch():
+        with needing_extra():
             from askfacts.learn.facts import Labelled, learn
         with store.snapshot():
             graph, reader = Graph.read(store), ClaimReader(store)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from askfacts.facts import InputError, StoreError
 from askfacts.facts.progress import Progress, reporting_to
-from askfacts.learn.extra import needing_torch
+from askfacts.learn.extra import needing_extra
 from askfacts.memory.core import Core
 from askfacts.personal import history
 from askfacts.personal.history import MODEL_KEY, TOPIC, LearnedClicks, Ranked
@@ -42,7 +42,7 @@ class Ranking(Core):
         trial = [] if dev is None else read_all(dev, history.search_of, history.SEARCH)
         if dev is not None and not any(search.clicked for search in trial):
             raise InputError("no search in dev has a click; give some that do, or no dev")
-        with needing_torch():
+        with needing_extra():
             from askfacts.learn.clicks import learn, tuned
         store = self._open(create=bool(new))
         with store.snapshot(), distrusting_clicks():

@@ -6,6 +6,7 @@ import numpy as np
 
 from askfacts.verify.embedding import Embedding
 from askfacts.verify.evidence import Gathered
+from askfacts.verify.forest import Forest, inputs_of
 from askfacts.verify.graph import Triples, pair_keys
 from askfacts.verify.meanings import Meanings
 from askfacts.verify.nodes import Nodes
@@ -55,14 +56,26 @@ class Inputs:
 
 
 @dataclass(frozen=True)
+class Woods:
+    forests: list[Forest]  # one for each fold of the labelled claims
+    blend: Floats  # the weights of the tuned stack's logit and of the forests'
+
+
+@dataclass(frozen=True)
 class FactModel:
     inputs: Inputs
     stack: Stack  # learned from hidden facts and made-up errors; one member for each fold
     tuned: Stack | None  # that stack after the user's labelled claims, if any were given
+    woods: Woods | None  # if there were many
 
     def held_out_logits(self, features: Features, relations: Ints, folds: Ints) -> Floats:
         return np.asarray(self.stack.logits(features, relations)[folds, np.arange(len(folds))])
 
     def logits(self, features: Features, relations: Ints) -> Floats:
         """For claims that the memory lacks, which no member has trained on."""
-        return np.asarray((self.tuned or self.stack).logits(features, relations).mean(axis=0))
+        logits = (self.tuned or self.stack).logits(features, relations).mean(axis=0)
+        if self.woods is None:
+            return np.asarray(logits)
+        inputs = inputs_of(self.stack, features, relations)
+        grown = np.mean([forest.logits(inputs, relations) for forest in self.woods.forests], axis=0)
+        return np.asarray(np.c_[logits, grown] @ self.woods.blend)

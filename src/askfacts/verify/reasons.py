@@ -94,7 +94,10 @@ class Reasons:
             return
         value = self._object if side > 0 else int(np.bincount(links.targets[theirs]).argmax())
         among, having = len(set(links.sources[theirs])), theirs[links.targets[theirs] == value]
-        if side < 0 and (2 * len(having) <= among or step == self._step):
+        # What most others have tells against the claim only if there is room for one value.
+        relation = self._graph.relations[self._relation]
+        rivalled = 2 * len(having) > among and relation.count < 1.1 * relation.subject_count
+        if side < 0 and (not rivalled or step == self._step):
             if votes.lift[at] > -_TELLING_ABSENCE or np.isfinite(self._nodes.numbers[self._object]):
                 return
             value, having = self._object, theirs[links.targets[theirs] == self._object]
@@ -143,7 +146,9 @@ class Reasons:
         uses = np.flatnonzero((links.sources == self._object) & (links.steps % 2 == 1))
         if len(uses) and not np.isfinite(self._nodes.numbers[self._object]):
             step = int(np.bincount(links.steps[uses]).argmax())
-            text = f"elsewhere {name} is given as {self._worded(step - 1)}, never as {self._label}"
+            text = (
+                f"elsewhere {name} is a value of {self._worded(step - 1)}, never of {self._label}"
+            )
             if self._worded(step - 1) != self._label:
                 facts = links.facts[self._edges(self._object, step)][:_PEERS_CITED].tolist()
                 yield Reason(1 - fit["singles"][0], text, facts)

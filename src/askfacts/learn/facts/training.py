@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from askfacts.facts import InputError
 from askfacts.facts.progress import report
 from askfacts.learn.facts.embedding import Schedule, Trainer
 from askfacts.learn.facts.errors import Spoiler
-from askfacts.learn.stacking import Batch, Examples, Pace, fit, seeded, tempered
+from askfacts.learn.facts.fitting import Labelled, fitted, scored, tuned
+from askfacts.learn.stacking import Pace, seeded
 from askfacts.text import Encoder
 from askfacts.verify.evidence import Evidence, Gathered
 from askfacts.verify.graph import SLICES, Graph, Triples, pair_keys
@@ -20,23 +18,13 @@ from askfacts.verify.model import FOLDS, FactModel, Inputs, folds_of
 from askfacts.verify.nodes import End, Nodes
 from askfacts.verify.paths import Rules
 from askfacts.verify.results import Score
-from askfacts.verify.rmen import NUMPY
 from askfacts.verify.stack import Stack
-from askfacts.verify.vectorised import Features, Flags, Floats, Ints, total
+from askfacts.verify.vectorised import Flags, Floats, Ints
 
 LEAST_FACTS = 20
 _ENOUGH_FACTS = 45_000  # hidden in all, for the stack to learn from
 _ENOUGH_ERRORS = 20_000  # a small memory's facts are each spoiled several times
 _HIDDEN_UNITS = 64
-_TUNED_MEMBERS = 3 * FOLDS
-
-
-class Labelled(NamedTuple):
-    """Claims that the graph lacks, and whether each is true."""
-
-    nodes: Nodes
-    claims: Triples
-    truths: Flags
 
 
 class Lessons(NamedTuple):
@@ -75,10 +63,10 @@ def learn(
         features = inputs.features(gathered, *_with_blank(graph.nodes, meanings), claims, folds)
         stack = Stack.untrained(features, relations, FOLDS, _HIDDEN_UNITS, random)
         pace = Pace(min(max(claims.size // 50, 200), 2500), 256, 0.005, 0.1)
-        stack, score = _fitted(
+        stack, logits = fitted(
             stack, features, claims.relations, truths, shares, folds, pace, random
         )
-        tuned, dev_score = None, None
+        model, dev_score = FactModel(inputs, stack, None, None), None
         if dev is not None:
             report("fitting the labelled claims", 0, 1)
             strangers = texts.of([end.wording for end in dev.nodes.ends[len(meanings) :]], encoder)
@@ -86,8 +74,8 @@ def learn(
             gathered = Evidence(graph, meanings).gather(dev.nodes, extended, dev.claims)
             folds = folds_of(dev.nodes, dev.claims)
             features = inputs.features(gathered, dev.nodes, extended, dev.claims, folds)
-            tuned, dev_score = _tuned(stack, features, dev, random)
-    return FactModel(inputs, stack, tuned), score, dev_score
+            model, dev_score = tuned(model, features, dev, random)
+    return model, scored(logits, truths, shares), dev_score
 
 
 def _with_blank(nodes: Nodes, meanings: Floats) -> tuple[Nodes, Floats]:
@@ -127,56 +115,3 @@ def _lessons(graph: Graph, meanings: Floats, random: np.random.Generator) -> Les
     claims_of, *others = zip(*parts, strict=True)
     truths, shares, folds = map(np.concatenate, others)
     return Lessons(Triples.joined(claims_of), truths, shares, folds, Gathered.joined(evidence))
-
-
-def _tuned(
-    stack: Stack, features: Features, dev: Labelled, random: np.random.Generator
-) -> tuple[Stack, Score]:
-    """The stack, trained on. Its errors were made up, and these are the user's own."""
-    weights = {
-        name: np.repeat(array, _TUNED_MEMBERS // FOLDS, axis=int(name == "groups"))
-        for name, array in stack.weights.items()
-    }
-    # Claims about one subject stay together, since a true one and its false twin are alike.
-    folds = (dev.nodes.keys[dev.claims.subjects] % _TUNED_MEMBERS).astype(np.int64)
-    size = dev.claims.size
-    pace = Pace(min(max(size // 8, 100), 1500), 128, 0.003, 0.1)
-    start = Stack(stack.centre, stack.scale, weights)
-    return _fitted(
-        start, features, dev.claims.relations, dev.truths, np.ones(size), folds, pace, random
-    )
-
-
-def _fitted(
-    stack: Stack,
-    features: Features,
-    relations: Ints,
-    truths: Flags,
-    shares: Floats,
-    folds: Ints,
-    pace: Pace,
-    random: np.random.Generator,
-) -> tuple[Stack, Score]:
-    """Fit, and then calibrate on what each member held out."""
-    signs = torch.from_numpy(np.where(truths, -1, 1).astype(np.float32))
-    weights = torch.from_numpy(shares.astype(np.float32))
-
-    def batch(chosen: Ints) -> Batch:
-        def losses(logits: Tensor) -> tuple[Tensor, Tensor]:
-            return functional.softplus(signs[chosen] * logits), weights[chosen]
-
-        return Batch(chosen, losses)
-
-    stack = fit(stack, Examples(stack.inputs(features), relations, folds, batch), pace, random)
-    logits = stack.logits(features, relations)[folds, np.arange(len(folds))]
-    factors = np.geomspace(0.3, 1.3, 31)
-    # The second term keeps a few lucky claims from making the model sure of itself.
-    costs = [
-        np.logaddexp(0, signs.numpy() * f * logits) @ shares + 5 * np.log(f) ** 2 for f in factors
-    ]
-    factor = float(factors[np.argmin(costs)])
-    chances = NUMPY.sigmoid(factor * logits)
-    accuracy = float(((chances >= 0.5) == truths) @ shares / shares.sum())
-    bins = total(np.minimum(chances * 10, 9).astype(np.int64), (chances - truths) * shares, 10)
-    error = float(abs(bins).sum() / shares.sum())
-    return tempered(stack, factor), Score(len(truths), round(accuracy, 4), round(error, 4))
