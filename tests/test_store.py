@@ -9,7 +9,7 @@ from test_patches import held
 from askfacts import Memory
 from askfacts.cli import storing
 from askfacts.facts import InputError, Step, StoreError
-from askfacts.formats import delimited, read, source
+from askfacts.formats import coded, delimited, read, source
 from askfacts.store import SqliteStore, batches, codec
 from benchmarks.kills import write_table
 
@@ -64,6 +64,7 @@ def test_a_terminal_is_shown_a_progress_bar(cli, shop, monkeypatch):
 ROWS = "".join(f'{n},"Zoë\r\nNo. {n}",{n % 7}\r\n' + "\r\n" * (n == 20) for n in range(60))
 LONG = {
     "report.csv": f"\ufeffSales\r\nid,name,size\r\n{ROWS}7,x,1,extra\r\n9,y\r\nTotal,,174\x1a",
+    "triples.tsv": "s\tp\to\nno\tobject\n" + "".join(f"{n} \tto\té{n % 9}\n" for n in range(60)),
     "hinted.csv.gz": "sep=;\nname;size\n" + "李娜;1,5\n" * 90,
     "lines.jsonl": "".join(f'{{"s": "é{n}", "p": "to", "o": {n}}}\n' for n in range(60)),
     "spread.json": "[\n" + ",\n".join(f'{{"id":\n{n}}}' for n in range(60)) + "\n]",
@@ -77,6 +78,8 @@ def test_a_file_reads_the_same_in_blocks_of_any_size(tmp_path, monkeypatch, name
     path.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
     whole = read(path)
     monkeypatch.setattr(delimited, "_BATCH", 7)
+    monkeypatch.setattr(coded, "_FEW", 5)
+    monkeypatch.setattr(coded, "_BATCHES_AT_ONCE", 3)
     for size in (211, 257, 300):
         monkeypatch.setattr(source, "_CHUNK", size)
         assert read(path) == whole

@@ -56,23 +56,22 @@ class Triple(NamedTuple):
 class Triples(Sequence[Triple]):
     """Triples as parallel columns, which take a quarter of the room."""
 
-    subjects: list[str]
-    relations: list[str]
-    objects: list[Scalar | Literal]
+    subjects: Sequence[str]
+    relations: Sequence[str]
+    objects: Sequence[Scalar | Literal]
     rows: Sequence[int | None]
 
     @classmethod
     def of(cls, triples: Iterable[Triple]) -> "Triples":
         if isinstance(triples, Triples):
             return triples
-        rows: list[int | None] = []
-        found = cls([], [], [], rows)
+        subjects, relations, objects, rows = [], [], [], []
         for subject, relation, end, row in triples:
-            found.subjects.append(subject)
-            found.relations.append(relation)
-            found.objects.append(end)
+            subjects.append(subject)
+            relations.append(relation)
+            objects.append(end)
             rows.append(row)
-        return found
+        return cls(subjects, relations, objects, rows)
 
     def __len__(self) -> int:
         return len(self.subjects)

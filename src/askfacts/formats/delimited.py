@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import Any
 
 from askfacts.facts import InputError
-from askfacts.formats.content import Cell, Table
+from askfacts.formats.content import Table
 from askfacts.formats.grid import RULE, tables_in
 from askfacts.formats.headers import has_header_word, shape_of
 from askfacts.formats.limits import MAX_CELL, check_padding, too_long
@@ -24,7 +24,7 @@ _SEPARATORS = "\t;|,，"  # the first wins a tie, for a comma is the likeliest i
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 200
-_BATCH = 2048  # rows
+_BATCH = 1024  # rows
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?(?:\r\n?|\n)')  # Excel's own hint, which it hides
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html)\b", re.IGNORECASE)
 _COLONS = re.compile("::")
@@ -190,19 +190,25 @@ def _parse(where: str, blocks: Blocks, **dialect: Any) -> tuple[Rows, Sequence[i
         return csv.reader(chain.from_iterable(texts), skipinitialspace=True, **dialect)
 
     reader, rows, numbers = start(), Rows(), array("q")
-    pool: dict[Cell, Cell] = {}
     done = 0
+
+    def batches() -> Iterator[list[list[str]]]:
+        nonlocal done
+        while batch := list(islice(reader, _BATCH)):
+            numbered: Sequence[int] = range(done + 1, done + len(batch) + 1)
+            done += len(batch)
+            if not (all(batch) and all(map(str.strip, map(itemgetter(0), batch)))):
+                filled = ["".join(row).strip() for row in batch]
+                batch, numbered = [*compress(batch, filled)], [*compress(numbered, filled)]
+            check_padding(where, rows.width * len(batch), sum(map(len, batch)))
+            numbers.extend(numbered)
+            yield batch
+
     with _cell_limit():
         try:
-            while batch := list(islice(reader, _BATCH)):
-                numbered: Sequence[int] = range(done + 1, done + len(batch) + 1)
-                done += len(batch)
-                if not (all(batch) and all(map(str.strip, map(itemgetter(0), batch)))):
-                    filled = ["".join(row).strip() for row in batch]
-                    batch, numbered = [*compress(batch, filled)], [*compress(numbered, filled)]
-                check_padding(where, rows.width * len(batch), sum(map(len, batch)))
-                rows.extend(batch, pool)
-                numbers.extend(numbered)
+            rows.read(batches())
+        except UnicodeEncodeError:
+            raise InputError(f"{where}: text holds half a character; remove it") from None
         except csv.Error as error:
             place = f"{where} line {_failing_line(start())}"
             if "field limit" in str(error):

@@ -4,10 +4,11 @@ import re
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Sequence
 from itertools import pairwise, zip_longest
+from typing import cast
 
-from askfacts.formats.content import Table
+from askfacts.formats.content import Cell, Table
 from askfacts.formats.headers import (
     Row,
     column_of,
@@ -261,7 +262,7 @@ def _is_note(row: Row, shapes: list[str | None]) -> bool:
     return not fits and (len(filled_in(row)) <= 2 or bool(re.search("[:：]", label)))
 
 
-def _tables(rows: Rows, numbers: MutableSequence[int], sheet: str | None) -> list[Table]:
+def _tables(rows: Rows, numbers: Sequence[int], sheet: str | None) -> list[Table]:
     top, headed = _find_top(rows, numbers)
     names: list[str] = []
     start = top
@@ -285,8 +286,9 @@ def _tables(rows: Rows, numbers: MutableSequence[int], sheet: str | None) -> lis
         odd |= dict.fromkeys(totals, "a total of other rows")
         body, kept = rows.part(span, odd), without(numbers, span, odd)
 
-    unbroken = kept and kept[-1] - kept[0] == len(kept) - 1
-    table = Table("", [], [], range(kept[0], kept[-1] + 1) if unbroken else kept, sheet, not headed)
+    unbroken = len(kept) and kept[-1] - kept[0] == len(kept) - 1
+    numbered = range(kept[0], kept[-1] + 1) if unbroken else array("q", kept.tobytes())
+    table = Table("", [], [], numbered, sheet, not headed)
     table.decimal = decimal
     table.skipped += [(number, "above the table") for number in numbers[:top]]
     table.skipped += [(numbers[index], reason) for index, reason in sorted(odd.items())]
@@ -297,14 +299,17 @@ def _tables(rows: Rows, numbers: MutableSequence[int], sheet: str | None) -> lis
         column = body.column(index)
         if names[index] or any(map(text_of, column)):
             table.headers.append(header)
-            table.columns.append(column)
+            # Triples stay coded, as they may be many millions and nothing edits them.
+            table.columns.append(
+                cast(list[Cell], column) if triple_columns(names) else column.tolist()
+            )
             positions.append(index)
     if triple_columns(names):
         return [table]
     fill_dittos(table)
     if totals:
         after = (index + 1 for index in totals if index + 1 < end and index + 1 not in odd)
-        fill_groups(table, {kept[0], *(numbers[index] for index in after)})
+        fill_groups(table, {numbered[0], *(numbers[index] for index in after)})
     return [upright(part) for part in side_by_side(table, names, positions)]
 
 
@@ -325,12 +330,16 @@ def _odd_rows(rows: Rows, span: range, header: Row | None, width: int) -> dict[i
     """The rows inside a table that are not data, with the reason."""
     odd: dict[int, str] = {}
     # Most rows are cleared by their first cell, and each distinct one is looked at once.
-    suspects = {
-        cell
-        for cell in set(rows.column(0))
-        if (text := text_of(cell))[:1] in "#-=_+:|`" or WORDS.pattern("page").match(text.lower())
-    }
-    unusual = {*rows.ragged, *rows.starting_with(suspects.union((header or ())[:1]))}
+    lead, page = header[0] if header else None, WORDS.pattern("page").match
+    suspects = set()
+
+    def is_unusual(cell: Cell) -> bool:
+        if (text := text_of(cell))[:1] in "#-=_+:|`" or page(text.lower()):
+            suspects.add(cell)
+            return True
+        return cell == lead
+
+    unusual = {*rows.ragged, *rows.column(0).where(is_unusual).nonzero()[0].tolist()}
     for index in span if rows.width > width else filter(span.__contains__, unusual):
         row = rows[index]
         if len(row) > width and filled_in(row[width:]):

@@ -2,42 +2,46 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator, MutableSequence, Sequence
-from itertools import compress, count
-from typing import TypeVar, overload
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
+from typing import Any, overload
 
+import numpy as np
+from numpy.typing import NDArray
+
+from askfacts.formats.coded import Coded, coded, objects
 from askfacts.formats.content import Cell
 from askfacts.formats.headers import Row
-
-Items = TypeVar("Items", bound=MutableSequence[int] | MutableSequence[Cell])
 
 
 class Rows(Sequence[Row]):
     """A row is made when it is asked for, so a slice should be short. See `part` for long ones."""
 
     def __init__(self, rows: Sequence[Row] = ()) -> None:
-        self._columns: list[list[Cell]] = []
-        self.ragged: dict[int, Row] = {}  # the rows that are wider or narrower than the columns
+        self.width = 0  # of every row that is not ragged
+        self.ragged: dict[int, Row] = {}
         self._length = 0
-        self.extend(rows)
+        self._values = objects(list(chain.from_iterable(self._evened(rows))))
+        self._codes = np.arange(len(self._values)).reshape(self._length, self.width)
 
-    def extend(self, rows: Sequence[Row], pool: dict[Cell, Cell] | None = None) -> None:
-        """With a `pool`, equal cells share one object. The first rows set the usual width."""
-        if not rows:
-            return
+    def read(self, batches: Iterable[Sequence[Sequence[str]]]) -> None:
+        """Fill an empty grid with text. Equal cells share one string."""
+        cells = coded(chain.from_iterable(self._evened(batch)) for batch in batches)
+        self._values, self._codes = cells.values, cells.codes.reshape(self._length, self.width)
+
+    def _evened(self, rows: Sequence[Row]) -> Sequence[Sequence[Any]]:
+        """These further rows, cut or padded to the usual width, which the first ones set."""
         widths = Counter(map(len, rows))
-        if not self._length:
-            self._columns = [[] for _ in range(widths.most_common(1)[0][0])]
-        width = self.width
-        if widths.keys() != {width}:
+        if rows and not self._length:
+            self.width = widths.most_common(1)[0][0]
+        if widths.keys() != {self.width}:
             rows = list(rows)
             for index, row in enumerate(rows):
-                if len(row) != width:
+                if len(row) != self.width:
                     self.ragged[self._length + index] = tuple(row)
-                    rows[index] = [*row[:width], *[None] * (width - len(row))]
-        for column, cells in zip(self._columns, zip(*rows, strict=True), strict=True):
-            column += cells if pool is None else map(pool.setdefault, cells, cells)
+                    rows[index] = [*row[: self.width], *[None] * (self.width - len(row))]
         self._length += len(rows)
+        return rows
 
     def __len__(self) -> int:
         return self._length
@@ -47,40 +51,29 @@ class Rows(Sequence[Row]):
     @overload
     def __getitem__(self, index: slice) -> list[Row]: ...
     def __getitem__(self, index: int | slice) -> Row | list[Row]:
-        at = range(self._length)[index]
+        at, even = range(self._length)[index], self._values[self._codes[index]].tolist()
         if isinstance(at, range):
-            return [self[each] for each in at]
-        return self.ragged[at] if at in self.ragged else tuple([c[at] for c in self._columns])
-
-    @property
-    def width(self) -> int:
-        """That of every row which is not ragged."""
-        return len(self._columns)
+            return [self.ragged.get(n) or tuple(row) for n, row in zip(at, even, strict=True)]
+        return self.ragged.get(at) or tuple(even)
 
     def widest(self, start: int = 0) -> int:
         widths = [len(row) for index, row in self.ragged.items() if index >= start]
         return max(widths + [self.width] * (len(widths) < self._length - start), default=0)
 
-    def column(self, index: int) -> list[Cell]:
-        """A cell for each row, and None where the row is too short. It is not a copy."""
+    def column(self, index: int) -> Coded:
+        """A cell for each row, and None where the row is too short."""
         if index < self.width:
-            return self._columns[index]
-        cells: list[Cell] = [None] * self._length
-        for at, row in self.ragged.items():
-            if index < len(row):
-                cells[at] = row[index]
-        return cells
-
-    def starting_with(self, cells: set[Cell]) -> Iterator[int]:
-        return compress(count(), map(cells.__contains__, self.column(0)))
+            return Coded(self._values, self._codes[:, index])
+        wide = {at: row[index] for at, row in self.ragged.items() if index < len(row)}
+        codes = np.zeros(self._length, np.int32)
+        codes[list(wide)] = range(1, len(wide) + 1)
+        cells: list[Cell] = [None, *wide.values()]
+        return Coded(objects(cells), codes)
 
     def part(self, span: range, dropped: Collection[int] = ()) -> "Rows":
-        if len(span) == self._length and not dropped:
-            return self
-        gone = sorted(dropped)
-        part = Rows()
-        part._columns = [without(column, span, gone) for column in self._columns]
-        part._length = len(span) - len(gone)
+        gone, part = sorted(dropped), Rows()
+        part._values, part._codes = self._values, without(self._codes, span, gone)
+        part._length, part.width = part._codes.shape
         part.ragged = {
             index - span.start - bisect_left(gone, index): row
             for index, row in self.ragged.items()
@@ -89,11 +82,7 @@ class Rows(Sequence[Row]):
         return part
 
 
-def without(items: Items, span: range, dropped: Collection[int]) -> Items:
-    """The items in a span, less those at some indexes within it."""
-    gone = sorted(dropped)
-    stops = [*gone, span.stop]
-    kept = items[span.start : stops[0]]
-    for index, stop in zip(gone, stops[1:], strict=True):
-        kept.extend(items[index + 1 : stop])  # type: ignore[arg-type]
-    return kept  # type: ignore[return-value]
+def without(items: Any, span: range, dropped: Collection[int]) -> NDArray[Any]:
+    """The items of an array that are in a span, less those at some indexes within it."""
+    kept = np.asarray(items)[span.start : span.stop]
+    return np.delete(kept, [at - span.start for at in dropped], axis=0) if dropped else kept

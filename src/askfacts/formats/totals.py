@@ -6,7 +6,7 @@ from itertools import accumulate
 from math import isclose
 
 from askfacts.formats.content import Cell
-from askfacts.formats.headers import filled_in, shape_of, text_of
+from askfacts.formats.headers import filled_in, shape_of, text_of, texts_of
 from askfacts.formats.rows import Rows
 from askfacts.formats.words import WORDS
 
@@ -59,11 +59,11 @@ def _labelled(rows: Rows) -> dict[int, int]:
     found: dict[int, int] = {}
     pattern = WORDS.pattern("total_word")
     for column in reversed(range(_LABEL_COLUMNS)):
-        whole = rows.column(column)
+        whole = rows.column(column).tolist()
         for start in range(0, len(rows), _BATCH):
             cells = whole[start : start + _BATCH]
             # One search clears the usual batch, which has no such word.
-            if pattern.search("\n".join(c for c in cells if isinstance(c, str)).lower()):
+            if pattern.search("\n".join(texts_of(cells)).lower()):
                 labels = {cell for cell in set(cells) if pattern.search(_label(cell))}
                 found.update((n, column) for n, cell in enumerate(cells, start) if cell in labels)
     return dict(sorted(found.items()))

@@ -1,11 +1,14 @@
 """Tables whose headers say that they hold triples."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from types import NoneType
-from typing import cast
+from array import array
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
 
-from askfacts.formats.content import Graph, Literal, Scalar, Table, Triple, Triples
+import numpy as np
+
+from askfacts.formats.coded import Coded
+from askfacts.formats.content import Cell, Graph, Table, Triples
 from askfacts.formats.headers import texts_of
 from askfacts.formats.words import WORDS, plain_header
 
@@ -31,21 +34,35 @@ def as_graph(table: Table) -> Graph | None:
 
 def graph_of(table: Table, order: Sequence[int], skipped: list[tuple[int | None, str]]) -> Graph:
     """The triples in three columns. The rows that hold none are added to `skipped`."""
-    starts, links, ends = (table.columns[index] for index in order)
-    subjects, relations = texts_of(starts), texts_of(links)
-    classes = set(map(type, chain(starts, links, ends)))
-    if classes.isdisjoint((list, NoneType)) and all(subjects) and all(relations) and "" not in ends:
-        objects = cast("list[Scalar | Literal]", ends)
-        return Graph(Triples(subjects, relations, objects, table.rows), False, table.sheet, skipped)
+    starts, links, ends = (Coded.of(table.columns[index]) for index in order)
+    subjects, relations, ends = starts.edited(texts_of), links.edited(texts_of), ends.compact()
+    triples = Triples(subjects, relations, ends, table.rows)
+    filled = subjects.where(bool) & relations.where(bool) & ends.where(_is_filled)
+    skipped += [
+        (table.rows[at], "a triple needs a subject, a relation and an object")
+        for at in np.flatnonzero(~filled).tolist()
+    ]
+    if any(list in map(type, column.compact().values) for column in (starts, links, ends)):
+        listed = filled & (starts.where(_is_list) | links.where(_is_list))
+        skipped += [
+            (table.rows[at], "only the object of a triple may be a list")
+            for at in np.flatnonzero(listed).tolist()
+        ]
+        triples = Triples.of(
+            triple._replace(object=item)
+            for triple in compress(triples, filled & ~listed)
+            for item in (triple.object if isinstance(triple.object, list) else [triple.object])
+        )
+    elif not filled.all():
+        kept: Any = compress(table.rows, filled)
+        rows = array("q", kept) if isinstance(table.rows, range | array) else list(kept)
+        triples = Triples(subjects[filled], relations[filled], ends[filled], rows)
+    return Graph(triples, False, table.sheet, skipped)
 
-    def stated() -> Iterator[Triple]:
-        for at, (end, row) in enumerate(zip(ends, table.rows, strict=True)):
-            if not subjects[at] or not relations[at] or end is None or end == "":
-                skipped.append((row, "a triple needs a subject, a relation and an object"))
-            elif isinstance(starts[at], list) or isinstance(links[at], list):
-                skipped.append((row, "only the object of a triple may be a list"))
-            else:
-                for item in end if isinstance(end, list) else (end,):
-                    yield Triple(subjects[at], relations[at], item, row)
 
-    return Graph(Triples.of(stated()), False, table.sheet, skipped)
+def _is_filled(cell: Cell) -> bool:
+    return cell is not None and cell != ""
+
+
+def _is_list(cell: Cell) -> bool:
+    return isinstance(cell, list)

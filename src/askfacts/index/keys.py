@@ -22,7 +22,10 @@ _WORD = re.compile(
     rf"|(?:(?<!\S)-(?=\d))?(?:[^\W_{HAN}]|[{COMBINING}]|(?<=\d)\.(?=\d))+"
     rf"(?:[+#]+(?![^\W{HAN}]))?"
 )
+_SIGN = re.compile("[-+#&',]")
+_UNSIGNED_WORD = re.compile(r"[^\W_]+(?:(?<=\d)\.(?=\d)[^\W_]+)*", re.ASCII)  # the same, but quick
 _UNSPOKEN = re.compile(r"'|(?<=\d),(?=\d{3}(?!\d))")
+_APART = re.compile(r" (?<=\d )\d")
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")  # all but that in "1 23", which is not "12 3"
 _BRACKETED_END = re.compile(r"(?<=\S)\s*[(\[【][^()\[\]【】]*[)\]】]\s*$")
 _IS_HAN = re.compile(f"[{HAN}]")
@@ -50,6 +53,8 @@ def name_words(norm: str) -> list[str]:
     """The words of a normalised name, without punctuation. A run of CJK characters is one."""
     if norm.isascii() and norm.replace(" ", "").isalnum():
         return norm.split()
+    if norm.isascii() and not _SIGN.search(norm):
+        return _UNSIGNED_WORD.findall(norm)
     spoken = _UNSPOKEN.sub("", norm).replace("&", f" {language('en')['ampersand']} ")
     return _WORD.findall(spoken)
 
@@ -57,7 +62,9 @@ def name_words(norm: str) -> list[str]:
 def whole_key(words: list[str]) -> str:
     """Spacing is left out, so that "KX-410" meets "kx410" and "FeedPump" meets "feed pump"."""
     joined = "".join(words)
-    return joined if len(words) == 1 or joined.isalpha() else _SPACE.sub("", " ".join(words))
+    if len(words) == 1 or joined.isalpha() or not _APART.search(spaced := " ".join(words)):
+        return joined
+    return _SPACE.sub("", spaced)
 
 
 def short_forms(norm: str) -> list[list[str]]:

@@ -100,7 +100,7 @@ def _type_literals(objects: list[Scalar | Literal]) -> Typed:
 
 def _keep_one_language(predicate: Predicate, typed: Typed) -> None:
     """Translations of one text are one answer. Those of a name still call up their thing."""
-    ranks = [] if predicate.is_plain() else list(map(language_rank, predicate.objects))
+    ranks = [] if predicate.is_plain else list(map(language_rank, predicate.objects))
     if any(ranks):
         best: dict[str, int] = {}
         for subject, rank in zip(predicate.subjects, ranks, strict=True):

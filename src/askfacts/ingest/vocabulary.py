@@ -5,6 +5,7 @@ from array import array
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, MutableSequence, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import chain, compress, count, starmap
 from typing import Any, cast
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
+from askfacts.formats.coded import Coded
 from askfacts.formats.content import Graph, Literal, Scalar, Triples
 from askfacts.ingest.blanks import blank_identities
 from askfacts.ingest.frames import join_name
@@ -55,13 +57,15 @@ class Predicate:
         self.places.append(place)
         self.rows.append(row)
 
+    @cached_property
     def is_plain(self) -> bool:
-        """Whether every object is a bare `str`."""
+        """Whether every object is a bare `str`. Ask only once it has them all."""
         return set(map(type, self.objects)) <= {str}
 
     def texts(self) -> list[str]:
-        plain = self.is_plain()
-        return cast("list[str]", self.objects) if plain else list(map(text_in, self.objects))
+        if self.is_plain:
+            return cast("list[str]", self.objects)
+        return list(map(text_in, self.objects))
 
 
 def is_iri(text: str) -> bool:
@@ -116,11 +120,10 @@ def gather(world: World, graphs: Iterable[tuple[str, Graph]]) -> list[Predicate]
         place = world.place(source, graph.sheet)
         graph = simplified(graph)
         triples = Triples.of(graph.triples)
-        blanks: dict[Any, Any] = blank_identities(graph)
-        subjects, objects = (
-            np.fromiter(map(blanks.get, nodes, nodes) if blanks else nodes, object, len(nodes))
-            for nodes in (triples.subjects, triples.objects)
-        )
+        subjects, objects = Coded.of(triples.subjects), Coded.of(triples.objects)
+        if blanks := cast("dict[Any, Any]", blank_identities(graph)):
+            rename = partial(_renamed, blanks)
+            subjects, objects = subjects.edited(rename), objects.edited(rename)
         rows = np.asarray(row_numbers(triples.rows))
         for relation, at in _grouped(triples.relations):
             predicate = predicates.setdefault(relation, Predicate(relation))
@@ -132,10 +135,15 @@ def gather(world: World, graphs: Iterable[tuple[str, Graph]]) -> list[Predicate]
     return [predicates[key] for key in sorted(predicates)]
 
 
-def _grouped(texts: list[str]) -> Iterator[tuple[str, NDArray[np.intp]]]:
+def _renamed(names: dict[Any, Any], nodes: list[Any]) -> list[Any]:
+    return list(map(names.get, nodes, nodes))
+
+
+def _grouped(texts: Sequence[str]) -> Iterator[tuple[str, NDArray[np.intp]]]:
     """Each distinct text with its positions."""
+    column = Coded.of(texts).compact()
     coded: dict[str, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(coded.__getitem__, texts), np.int32, len(texts))
+    codes = np.fromiter(map(coded.__getitem__, column.values), np.int32)[column.codes]
     order = codes.astype(np.min_scalar_type(len(coded))).argsort(kind="stable")
     return zip(coded, np.split(order, np.bincount(codes).cumsum()), strict=False)
 
@@ -318,7 +326,7 @@ def _best(predicates: Iterable[Predicate]) -> dict[str, str]:
     for predicate in predicates:
         said = Predicate(predicate.key, *spoken(predicate))
         texts = list(map(str.strip, said.texts()))
-        languages = [0] * len(texts) if said.is_plain() else list(map(language_rank, said.objects))
+        languages = [0] * len(texts) if said.is_plain else list(map(language_rank, said.objects))
         for language in set(languages):
             pairs = zip(said.subjects, texts, strict=True)
             groups[language, predicate.rank].append(

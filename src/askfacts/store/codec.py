@@ -5,22 +5,30 @@ import io
 import json
 import zlib
 from array import array
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from askfacts.facts import Kind, Relation, ValueType
+from askfacts.formats.coded import Coded, objects
 from askfacts.formats.content import Content, Graph, Link, Literal, Table, Triple, Triples
 
 PIECE = 2**23  # bytes, roughly
 _CELLS_PER_LINE = 50_000
+_CODE = "<i4"
 _GZIP = 31  # zlib's `wbits` for it
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 def pack(contents: Sequence[Content]) -> Iterator[bytes]:
-    """Gzipped JSON Lines, in pieces: a line about each table or graph, and then its columns."""
+    """Gzipped JSON Lines, in pieces: a line about each table or graph, and then its columns.
+
+    A coded column has its values, and then its codes in Base64.
+    """
     packer, piece = zlib.compressobj(1, wbits=_GZIP), bytearray()
     for content in contents:
         for line in _lines(content):
@@ -40,10 +48,20 @@ def _lines(content: Content) -> Iterator[object]:
         rows, columns = triples.rows, [triples.subjects, triples.relations, triples.objects]
     first = rows.start if isinstance(rows, range) and rows.step == 1 else None
     about = _fields(content, without=("columns", "rows", "triples"))
-    yield about | {"length": len(rows), "first row": first, "cells per line": _CELLS_PER_LINE}
+    columns = [c.compact() if isinstance(c, Coded) else c for c in columns]
+    values = [len(column.values) if isinstance(column, Coded) else None for column in columns]
+    about |= {"length": len(rows), "first row": first, "cells per line": _CELLS_PER_LINE}
+    yield about | {"values": values}
     for column in [rows] * (first is None) + columns:
-        for start in range(0, len(rows), _CELLS_PER_LINE):
-            yield list(column[start : start + _CELLS_PER_LINE])
+        if isinstance(column, Coded):
+            yield from map(list, _cut(column.values))
+            yield from (b64encode(part.astype(_CODE)).decode() for part in _cut(column.codes))
+        else:
+            yield from map(list, _cut(column))
+
+
+def _cut(cells: Any) -> Iterator[Any]:
+    return (cells[at : at + _CELLS_PER_LINE] for at in range(0, len(cells), _CELLS_PER_LINE))
 
 
 def unpack(pieces: Iterable[bytes]) -> list[Content]:
@@ -57,10 +75,10 @@ def unpack(pieces: Iterable[bytes]) -> list[Content]:
             rows, columns = _columns(about, lines, len(about["headers"]))
             contents.append(Table(**about, rows=rows, columns=columns))
         elif "length" in about:
-            rows, (subjects, relations, objects) = _columns(about, lines, 3)
+            rows, (subjects, relations, ends) = _columns(about, lines, 3)
             if about["rdf"]:
-                objects = list(map(_node, objects))
-            contents.append(Graph(Triples(subjects, relations, objects, rows), **about))
+                ends = list(map(_node, ends))
+            contents.append(Graph(Triples(subjects, relations, ends, rows), **about))
         else:  # format 1 has a graph's triples on one line
             triples = (Triple(s, r, _node(o), row) for s, r, o, row in next(lines))
             contents.append(Graph(Triples.of(triples), **about))
@@ -77,21 +95,33 @@ def _columns(
     if "length" not in about:  # format 1 has a line for each column
         return next(lines), [next(lines) for _ in range(width)]
     length, first = about.pop("length"), about.pop("first row")
-    parts = len(range(0, length, about.pop("cells per line")))
+    per_line, values = about.pop("cells per line"), about.pop("values", [None] * width)
     pool: dict[str, str] = {}  # equal texts share one string
 
-    def column() -> list[Any]:
+    def lines_for(cells: int) -> Iterator[Any]:
+        return islice(lines, len(range(0, cells, per_line)))
+
+    def listed(size: int) -> list[Any]:
         cells: list[Any] = []
-        for line in islice(lines, parts):
+        for line in lines_for(size):
             cells += [pool.setdefault(cell, cell) if type(cell) is str else cell for cell in line]
+        return cells
+
+    def column(size: int | None) -> Any:
+        cells: Sequence[Any] = listed(length if size is None else size)
+        if size is not None:
+            codes = np.frombuffer(b"".join(map(b64decode, lines_for(length))), _CODE)
+            if len(codes) and not 0 <= codes.min() <= codes.max() < len(cells):
+                raise ValueError("a code has no value")
+            cells = Coded(objects(cells), codes)
         if len(cells) != length:
             raise ValueError("a column is short")
         return cells
 
-    rows = column() if first is None else range(first, first + length)
-    if isinstance(rows, list) and length > _CELLS_PER_LINE and None not in rows:
-        return array("q", rows), [column() for _ in range(width)]
-    return rows, [column() for _ in range(width)]
+    rows = column(None) if first is None else range(first, first + length)
+    if isinstance(rows, list) and length > per_line and None not in rows:
+        rows = array("q", rows)
+    return rows, list(map(column, values))
 
 
 def to_json(entry: Kind | Relation) -> str:
