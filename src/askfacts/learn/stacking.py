@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from askfacts.facts import InputError
 from askfacts.learn.backend import TorchBackend
 from askfacts.verify.stack import Stack, weigh
 from askfacts.verify.vectorised import Floats, Ints
@@ -29,6 +30,8 @@ class TorchOperations(TorchBackend):
 @contextmanager
 def seeded(seed: int) -> Iterator[np.random.Generator]:
     """Repeatable randomness, leaving torch's own as the caller had it."""
+    if not isinstance(seed, int) or not 0 <= seed < 2**63:
+        raise InputError(f"the seed is {seed!r}; give a whole number from 0")
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         yield np.random.default_rng(seed)
