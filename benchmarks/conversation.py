@@ -1,7 +1,7 @@
 """Score conversations by turn, with parts of the model taken away, and time follow-ups.
 
     python -m benchmarks.conversation DATA everyday [--work WORK]
-    python -m benchmarks.conversation DATA convquestions [--limit 100]
+    python -m benchmarks.conversation DATA convquestions|convmix [--limit 100]
     python -m benchmarks.conversation DATA time
 
 DATA holds the public data sets. WORK is where `python -m training.dialog --stage ablate` has put
@@ -16,6 +16,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -31,7 +32,8 @@ from askfacts.dialog.intents import Move
 from askfacts.dialog.model import Model, load_model
 from askfacts.dialog.network import Inputs, Predictor
 from askfacts.evaluation import judge
-from askfacts.reader import Reader
+from askfacts.reader import Reader, Verdict
+from askfacts.reader.clues import Clues
 from askfacts.store import SqliteStore
 from askfacts.text import Encoder
 
@@ -70,8 +72,22 @@ def variants(work: Path | None) -> dict[str, Model | None]:
     return found
 
 
-def asker(listener: Listener, model: Model | None, least: float | None) -> Ask:
-    conversation, own = Conversation(), Listener(listener.store, listener.reader, model)
+class Rereader(Reader):
+    """The variants mostly read the same rewrites, so each is read once."""
+
+    def __init__(self, store: SqliteStore, encoder: Encoder) -> None:
+        super().__init__(store, encoder)
+        self.clues, self._verdicts = cache(self.clues), {}
+
+    def read_clues(self, clues: Clues, min_confidence: float | None = None) -> Verdict:
+        key = clues.question, tuple(clues.mentions), min_confidence
+        if key not in self._verdicts:
+            self._verdicts[key] = super().read_clues(clues, min_confidence)
+        return self._verdicts[key]
+
+
+def asker(own: Listener, model: Model | None, least: float | None) -> Ask:
+    conversation = Conversation()
 
     def ask(question: str) -> Answer:
         if model is None:
@@ -98,8 +114,9 @@ def everyday(arguments: argparse.Namespace, folder: Path) -> None:
     tallies, encoder = defaultdict(Counter), Encoder()
     for file, conversations in collections(arguments.data, folder):
         store = SqliteStore(file)
-        listener = Listener(store, Reader(store, encoder))
+        reader = Rereader(store, encoder)
         for name, model in variants(arguments.work).items():
+            listener = Listener(store, reader, model)
             for turns in conversations:
                 ask, unspoilt = asker(listener, model, None), True
                 for number, turn in enumerate(turns, 1):
@@ -126,12 +143,12 @@ def graph(arguments: argparse.Namespace, folder: Path) -> None:
     with Memory(folder / "graph.db") as memory:
         memory.add(facts, name="graph")
     store = SqliteStore(folder / "graph.db")
-    listener = Listener(store, Reader(store, Encoder()))
+    reader = Rereader(store, Encoder())
     every = [json.loads(line)["turns"] for line in lines(data / "test.jsonl.gz")]
     usable = [turns for turns in every if any(turn["hops"] == 1 for turn in turns[1:])]
     sample = Random(0).sample(usable, min(arguments.limit, len(usable)))
     for name, model in variants(None).items():
-        hits = []
+        listener, hits = Listener(store, reader, model), []
         for turns in sample if model else ():
             ask = asker(listener, model, 0)
             last = max(at for at, turn in enumerate(turns) if turn["hops"] == 1)
