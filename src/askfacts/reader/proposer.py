@@ -12,7 +12,7 @@ from askfacts.reader.grammar import Grammar
 from askfacts.reader.model import Model, stack
 from askfacts.reader.pruning import with_glosses, without_units
 from askfacts.reader.scout import Scout, is_wide
-from askfacts.reader.search import Proposal, search
+from askfacts.reader.search import HOPELESS, Proposal, search
 from askfacts.reader.vetoes import with_vetoes
 from askfacts.store.interface import FactReader
 from askfacts.text import quantities, split
@@ -51,7 +51,7 @@ class Proposer:
         mentions = with_glosses(mentions, tokens, self.store)
         return Clues(self.atlas, question, tokens, mentions, numbers)
 
-    def propose(self, clues: Clues, model: Model) -> Proposals:
+    def propose(self, clues: Clues, model: Model, reach: float = HOPELESS) -> Proposals:
         """In a wide schema, the proposals' own clues number only the region that was searched."""
         if is_wide(self.atlas):
             clues = replace(clues, atlas=self._scout.region(clues))
@@ -62,5 +62,5 @@ class Proposer:
         features = describer.describe(clues, glossary.match(clues.question, clues.tokens))
         inputs = stack([features], glossary.vectors, model.vocabulary)
         grammar = Grammar(clues, features.relevance(clues))
-        plans, missing = search(grammar, model.networks, inputs)
+        plans, missing = search(grammar, model.networks, inputs, reach)
         return Proposals(clues, features, with_vetoes(plans, clues, features), missing)

@@ -75,7 +75,7 @@ class _Run:
 
 
 def search(
-    grammar: Grammar, networks: Sequence[Network], inputs: Inputs
+    grammar: Grammar, networks: Sequence[Network], inputs: Inputs, reach: float
 ) -> tuple[list[Proposal], float]:
     """The best plans, best first, and the probability that the memory lacks what is asked."""
     runs = [_Run(network, inputs) for network in networks]
@@ -103,7 +103,7 @@ def search(
         kept: list[int] = []
         grown: list[_Partial] = []
         for i in np.argsort(-totals)[: 3 * BEAM]:
-            if len(kept) == BEAM or totals[i] < best - HOPELESS:
+            if len(kept) == BEAM or totals[i] < best - reach:
                 break
             if declines[i]:
                 continue
@@ -127,5 +127,5 @@ def search(
         for run in runs:
             run.keep(kept, owners, actions)
         beam = grown
-    found = [proposal for proposal in found if proposal.score >= best - HOPELESS]
+    found = [proposal for proposal in found if proposal.score >= best - reach]
     return sorted(found, key=lambda proposal: -proposal.score)[:MOST_PLANS], missing
