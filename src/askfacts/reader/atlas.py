@@ -58,6 +58,7 @@ class Atlas:
                 self._leaving[key][i] = facts * distinct / max(relation.count, 1)
         self._scopes: dict[tuple[str, ...], Scope] = {}
         self._owners: dict[str, Scope] = {}
+        self._overlaps: dict[str, set[str]] = {}
         self._families: dict[tuple[str, ...], dict[str, None]] = {}
 
     def _number(self, relations: Sequence[Relation], kinds: Sequence[str]) -> None:
@@ -99,6 +100,13 @@ class Atlas:
                 seen.update(self._children[kind])
             self._families[keys] = dict.fromkeys(found)
         return self._families[keys]
+
+    def overlapping(self, key: str) -> Collection[str]:
+        """The kinds that members of this one have too, as far as a sample shows."""
+        if key not in self._overlaps:
+            members = self.store.things(self.store.select(key, limit=PROBE_SIZE)).values()
+            self._overlaps[key] = {kind for thing in members for kind in thing.kinds}
+        return self._overlaps[key]
 
     def usual_kinds(self, step: int) -> list[str]:
         """The kinds that a fair share of a link's ends have, or the kinds that have a value."""
@@ -186,6 +194,9 @@ class Region(Atlas):
 
     def family(self, *keys: str) -> Collection[str]:
         return self._whole.family(*keys)
+
+    def overlapping(self, key: str) -> Collection[str]:
+        return self._whole.overlapping(key)
 
     def usual_kinds(self, step: int) -> list[str]:
         return self._whole.usual_kinds(self._in_whole(step))

@@ -114,6 +114,7 @@ class Conditions(Paths):
         kinds = self.atlas.schema.kinds
         below = set(self.atlas.family(*scope.kinds))
         above = {parent for key in scope.kinds for parent in kinds[key].parents if parent in kinds}
+        above.update(*map(self.atlas.overlapping, scope.kinds[:1]))
         if len(below | above) < 2:
             return {}
         return {
