@@ -17,6 +17,7 @@ from training.reader.lessons import PAIR_SCALE, Lesson, thinned
 from training.reader.weights import save_weights, starting_weights
 
 BATCH = 64
+AT_ONCE = 20_000
 RATE = 3e-3
 DECAY = 0.12
 HOPELESS, RETRIED = 1e-3, 0.12
@@ -171,7 +172,10 @@ def fit(
     for epoch in range(epochs):
         network.xp.training, seen = True, []
         drawn = [lessons[o][i] for o, size in sizes.items() for i in islice(rounds[o], size)]
-        for batch in batches(list(map(rivals.thin, drawn)), random):
+        # Thinning copies a lesson, so it is done to one part of them at a time.
+        parts = np.array_split(random.permutation(len(drawn)), 1 + len(drawn) // AT_ONCE)
+        thin = ([rivals.thin(drawn[i]) for i in part] for part in parts)
+        for batch in (batch for part in thin for batch in batches(part, random)):
             step += 1
             rate = RATE * min(step / min(100, steps / 10), 1, max(0.01, (1 - step / steps) / 0.7))
             each, _, chances = losses(network, batch, vectors, vocabulary)
