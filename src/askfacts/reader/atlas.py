@@ -204,9 +204,6 @@ class Region(Atlas):
     def of_kinds(self, kinds: tuple[str, ...]) -> Scope:
         return self._within(self._whole.of_kinds(kinds))
 
-    def of_things(self, things: Collection[ThingId], kind: str | None, either_way: bool) -> Scope:
-        return self._within(self._whole.of_things(things, kind, either_way))
-
     def of_subjects(self, relation: str) -> Scope:
         return self._within(self._whole.of_subjects(relation))
 

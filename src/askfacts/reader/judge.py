@@ -53,7 +53,9 @@ def answer_key(result: Result, store: FactReader) -> Hashable:
     return result.type is ValueType.BOOLEAN, rows - {frozenset()}
 
 
-def run_all(proposals: Proposals, executor: Executor, reach: float = WORTH_RUNNING) -> list[Candidate]:
+def run_all(
+    proposals: Proposals, executor: Executor, reach: float = WORTH_RUNNING
+) -> list[Candidate]:
     """The distinct answers. Raises `Undecided` if the best plan reads an unsettled column."""
     found: dict[Hashable, Candidate] = {}
     for proposal in proposals.plans:

@@ -8,6 +8,7 @@ from collections import defaultdict
 import numpy as np
 
 from askfacts.facts import Kind, Relation, Step
+from askfacts.index import Mention
 from askfacts.reader.atlas import PROBE_SIZE, Atlas, Region
 from askfacts.reader.clues import Clues
 from askfacts.reader.concepts import OTHER, Concepts
@@ -17,6 +18,7 @@ from askfacts.text import is_function_word, stem
 WIDE = 300  # relations and kinds together
 MOST_RELATIONS = 64
 MOST_NAMED_KINDS = 8
+NEGLIGIBLE = 0.15  # of the best relation's score
 MOST_LEADS = 12  # links that are looked beyond
 FURTHER = 0.45  # what a relation's nearness keeps from one step to the next
 
@@ -50,6 +52,7 @@ class Scout:
         by_relation = np.zeros(count, np.float32)
         np.maximum.at(by_relation, self._relation_of, near)
         scores = (by_relation + 0.1) * (worded[:count] + 0.25)
+        scores[scores < NEGLIGIBLE * scores.max()] = 0
         chosen = set(_best(scores, MOST_RELATIONS, self._sizes[:count]))
         chosen |= {atlas.number[Step(m.relation)] for m in clues.mentions if m.relation}
         relations = [atlas.relations[i] for i in sorted(chosen)]
@@ -80,9 +83,8 @@ class Scout:
             steps = list(shares)
             near[steps] = np.maximum(near[steps], weight * np.sqrt(list(shares.values())))
 
-        longest = max((m.end - m.start for m in clues.mentions), default=1)
         for mention in clues.mentions:
-            weight = mention.score * (0.5 + 0.5 * (mention.end - mention.start) / longest)
+            weight = _sureness(mention, clues)
             if mention.relation:
                 reach(dict(atlas.of_subjects(mention.relation).steps), weight)
             else:
@@ -98,6 +100,18 @@ class Scout:
                 reach(dict(atlas.after[step].steps), float(near[step]) * FURTHER)
             passed |= leads
         return near
+
+
+def _sureness(mention: Mention, clues: Clues) -> float:
+    """Among millions of names, most words of a question are one, or part of a longer one."""
+    tokens = clues.tokens[mention.start : mention.end]
+    is_part = any(
+        m.start <= mention.start and mention.end <= m.end and m.end - m.start > len(tokens)
+        for m in clues.mentions
+        if m.score >= mention.score
+    )
+    is_plain_word = len(tokens) == 1 and not mention.same_case
+    return mention.score**2 * (0.3 if is_part else 0.6 if is_plain_word else 1.0)
 
 
 def _best(scores: Floats, most: int, sizes: Floats | float = 0.0) -> list[int]:
