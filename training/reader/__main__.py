@@ -21,11 +21,13 @@ import numpy as np
 from askfacts.reader.model import SHIPPED, numbered
 from training.reader import lessons
 from training.reader.assess import assess
+from training.reader.contrasts import contrasts
 from training.reader.prepare import lessons_path, prepare
 from training.reader.splits import members
 
-STAGES = ("prepare", "fit", "calibrate", "assess", "ship")
+STAGES = ("prepare", "fit", "adapt", "calibrate", "assess", "ship")
 CHECKED = 1000  # lessons of each origin that are scored after every epoch
+PROOFREAD = 130_000  # questions that the adapters learn from, counting repeats
 FORKS = multiprocessing.get_context("fork")
 
 
@@ -57,6 +59,11 @@ def main(
             print(origin, sum(tallies, Counter()).most_common(), flush=True)
     if "fit" in stages:
         _fit(train, judge, work, epochs, networks, jobs)
+    if "adapt" in stages:
+        from training.reader.adapt import adapt, shuffled
+
+        pooled = [one for lists in each(contrasts, train).values() for own in lists for one in own]
+        adapt(shuffled(pooled), PROOFREAD, weights / "adapters.npz")
     if "calibrate" in stages:
         from training.reader.calibrate import fit_judge, trials
 

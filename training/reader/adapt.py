@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from askfacts.reader.proofreading import MARKS, Pair, paired
+from askfacts.reader.proofreading import MARKS, SCALE, Pair, paired
 from askfacts.text import Encoder
 from askfacts.text.model_files import DIMENSIONS, LINEARS, NORMS, published_model
 from training.reader.contrasts import Contrast
@@ -72,7 +72,7 @@ class Adapted:
             x = x + self._linear(f"{layer} feed out", hidden)
             x = self._norm(f"encoder.layer.{layer}.{NORMS[1]}", x)
         each = (x.float() @ self.weights["score"])[padded].view(size, length)
-        return (each * present).sum(1) / present.sum(1) * 3
+        return (each * present).sum(1) / present.sum(1) * SCALE
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
         down, up = (self.weights[f"{name} {part}"].to(HALF) for part in ("down", "up"))

@@ -26,7 +26,7 @@ Trial = tuple[np.ndarray, int]
 
 def trials(origin: str, name: str, data: Path, work: Path) -> list[Trial]:
     collection, proposer = opened(origin, name, data, work)
-    model, store = load_model(work / "weights", judged=False), collection.store
+    model, store = load_model(work / "weights"), collection.store
     random = Random(name)
     examples = random.sample(collection.examples, min(QUESTIONS[origin], len(collection.examples)))
     found = []

@@ -1,7 +1,6 @@
 """For each question, the right plan and the wrong ones that a network finds likeliest, in words."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -41,8 +40,7 @@ def contrasts(origin: str, name: str, data: Path, work: Path) -> list[Contrast]:
 
 def _found(origin: str, name: str, data: Path, work: Path) -> list[Contrast]:
     collection, proposer = opened(origin, name, data, work)
-    model, store = load_model(work / "weights", judged=False), collection.store
-    model = replace(model, networks=model.networks[:1])
+    model, store = load_model(work / "weights"), collection.store
     found, count = [], min(QUESTIONS[origin], len(collection.examples))
     for example in Random(name).sample(collection.examples, count):
         clues, executor = proposer.clues(example.question), Executor(store)

@@ -31,6 +31,8 @@ from askfacts.text import is_function_word
 
 # Plans this far in log-probability below the best are not worth running.
 WORTH_RUNNING = 4.5
+# Of the likeliest answers, how many the proofreader sees, and the least share of the best's chance.
+MOST_PROOFREAD, WORTH_PROOFREADING = 3, 0.02
 # Larger results are compared as they are, without looking up their names.
 MOST_NAMED = 300
 _NOTED = (Op.EXISTS, Op.HOW_MANY, Op.RANK, Op.SHOW, Op.KIND, Op.CONTAINS, Op.NOT, Op.RELATED)
@@ -98,8 +100,9 @@ def signs(proposals: Proposals, candidates: list[Candidate], known: Mapping[str,
             *_of_result(proposals, candidate),
             *_of_words(proposals, candidate.proposal, known),
             *_of_parts(proposals, candidate.proposal),
+            *proofread,
         ]
-        for candidate in candidates
+        for candidate, proofread in zip(candidates, _proofread(proposals, candidates), strict=True)
     ]
     return np.array(rows, np.float32)
 
@@ -109,6 +112,19 @@ def weigh(weights: Mapping[str, Array], xp: Backend, evidence: Array) -> Array:
     hidden = xp.relu(xp.linear(evidence, weights["hidden"], weights["hidden.bias"]))
     both = xp.join([evidence, xp.drop(hidden, 0.3)])
     return xp.linear(both, weights["odds"], weights["odds.bias"])[..., 0]
+
+
+def _proofread(proposals: Proposals, candidates: list[Candidate]) -> list[list[float]]:
+    """A candidate too unlikely to be read is taken to be as bad as the worst that was."""
+    likeliest = sorted(range(len(candidates)), key=lambda i: -candidates[i].chance)
+    read = {
+        i: proposals.approval(candidates[i].proposal.plan, candidates[i].result)
+        for i in likeliest[:MOST_PROOFREAD]
+        if candidates[i].chance >= WORTH_PROOFREADING * candidates[likeliest[0]].chance
+    }
+    best, worst = max(read.values()), min(read.values())
+    approvals = ((read.get(i, worst), i not in read) for i in range(len(candidates)))
+    return [[odds / 4, (odds - best) / 4, math.tanh(odds / 3), left] for odds, left in approvals]
 
 
 def _logit(chance: float) -> float:

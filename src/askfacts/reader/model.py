@@ -1,9 +1,10 @@
 """The shipped weights, and the form in which features are fed to them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from askfacts.facts import ModelError
 from askfacts.reader.features import PAIR_WIDTH, TOKEN_WIDTH, Features
 from askfacts.reader.glossary import WIDTH, Floats
 from askfacts.reader.network import Inputs, Network
+from askfacts.reader.proofreading import Proofreader
 
 SHIPPED = Path(__file__).parent / "weights"
 UNKNOWN_WORD, BLANK_WORD = 0, 1
@@ -21,24 +23,45 @@ UNKNOWN_WORD, BLANK_WORD = 0, 1
 
 @dataclass(frozen=True)
 class Model:
-    vocabulary: Mapping[str, int]
-    networks: Sequence[Network]  # trained from different seeds; their scores are averaged
-    judge: Mapping[str, Floats]
+    """Each part is read when first used, so training can use the earlier ones to make the later."""
+
+    folder: Path
+
+    @cached_property
+    def vocabulary(self) -> Mapping[str, int]:
+        with _readable(self.folder):
+            return numbered(json.loads((self.folder / "vocabulary.json").read_text("utf-8")))
+
+    @cached_property
+    def networks(self) -> Sequence[Network]:
+        """Trained from different seeds; their scores are averaged."""
+        with _readable(self.folder):
+            paths = sorted(self.folder.glob("network-*.npz"))
+            return [Network(load_arrays(path), NumPyBackend()) for path in paths]
+
+    @cached_property
+    def proofreader(self) -> Proofreader:
+        path = self.folder / "adapters.npz"
+        with _readable(self.folder), np.load(path) as arrays:
+            return Proofreader(path, arrays["score"].astype(np.float32))
+
+    @cached_property
+    def judge(self) -> Mapping[str, Floats]:
+        with _readable(self.folder):
+            return load_arrays(self.folder / "judge.npz")
 
 
 @cache
-def load_model(folder: Path = SHIPPED, judged: bool = True) -> Model:
-    """Without `judged`, the model can propose plans but not weigh them."""
+def load_model(folder: Path = SHIPPED) -> Model:
+    return Model(folder)
+
+
+@contextmanager
+def _readable(folder: Path) -> Iterator[None]:
     try:
-        words = json.loads((folder / "vocabulary.json").read_text("utf-8"))
-        networks = [
-            Network(load_arrays(path), NumPyBackend())
-            for path in sorted(folder.glob("network-*.npz"))
-        ]
-        judge = load_arrays(folder / "judge.npz") if judged else {}
+        yield
     except (OSError, ValueError) as error:
         raise ModelError(f"cannot read the reader in {folder}; install askfacts again") from error
-    return Model(numbered(words), networks, judge)
 
 
 def load_arrays(path: Path) -> dict[str, Floats]:

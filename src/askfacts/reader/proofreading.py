@@ -3,11 +3,14 @@
 It knows what words mean and what sort of thing an answer is, where the networks know the structure.
 """
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from askfacts.facts import ValueType
 from askfacts.plans import Plan, Result, describe
 from askfacts.reader.atlas import UNTYPED
+from askfacts.reader.glossary import Floats
 from askfacts.store.interface import FactReader
 from askfacts.text import Encoder
 from askfacts.text.encoder import END, START
@@ -16,6 +19,7 @@ MOST_PIECES = 50  # of the question, and of the statement
 LONGEST_VALUE = 20
 # A piece is marked by its side, and by whether the other side has it too.
 MARKS = 4
+SCALE = 3  # of the score
 
 
 class Pair(NamedTuple):
@@ -48,3 +52,14 @@ def paired(question: str, stated: str, encoder: Encoder) -> Pair:
         pieces += [*(piece for piece, _ in own), END]
         marks += [*(2 * side + (text.casefold() in theirs) for _, text in own), 2 * side]
     return Pair(pieces, marks)
+
+
+@dataclass(frozen=True)
+class Proofreader:
+    adapters: Path
+    weights: Floats  # (384,) from the mean piece to the score
+
+    def approval(self, question: str, stated: str, encoder: Encoder) -> float:
+        """The log-odds that the statement answers the question, against a plausible wrong one."""
+        mean = encoder.encode_marked(self.adapters, *paired(question, stated, encoder))
+        return float(mean @ self.weights * SCALE)

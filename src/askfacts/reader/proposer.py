@@ -1,15 +1,18 @@
 """From a question to its clues, its features and its likeliest plans."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from askfacts.index import find_mentions
+from askfacts.plans import Plan, Result
 from askfacts.reader.atlas import Atlas
 from askfacts.reader.clues import Clues
 from askfacts.reader.features import Describer, Features
 from askfacts.reader.glossary import Meanings
 from askfacts.reader.grammar import Grammar
 from askfacts.reader.model import Model, stack
+from askfacts.reader.proofreading import statement
 from askfacts.reader.pruning import with_glosses, without_units
 from askfacts.reader.scout import Scout, is_wide
 from askfacts.reader.search import HOPELESS, Proposal, search
@@ -26,6 +29,7 @@ class Proposals:
     features: Features
     plans: list[Proposal]
     missing: float  # the probability that the memory lacks what is asked
+    approval: Callable[[Plan, Result], float]  # the proofreader's, in log-odds
 
 
 class Proposer:
@@ -63,4 +67,9 @@ class Proposer:
         inputs = stack([features], glossary.vectors, model.vocabulary)
         grammar = Grammar(clues, features.relevance(clues))
         plans, missing = search(grammar, model.networks, inputs, reach)
-        return Proposals(clues, features, with_vetoes(plans, clues, features), missing)
+
+        def approval(plan: Plan, result: Result) -> float:
+            stated = statement(plan, result, self.store)
+            return model.proofreader.approval(clues.question, stated, self.encoder)
+
+        return Proposals(clues, features, with_vetoes(plans, clues, features), missing, approval)

@@ -6,11 +6,18 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from askfacts.facts import ModelError
-from askfacts.text.model_files import DIMENSIONS, PIECE_VECTORS_FILE, PIECES_FILE, converted_model
+from askfacts.text.model_files import (
+    DIMENSIONS,
+    PIECE_VECTORS_FILE,
+    PIECES_FILE,
+    adapted_model,
+    converted_model,
+)
 from askfacts.text.tokens import split
 
 if TYPE_CHECKING:
@@ -20,7 +27,7 @@ if TYPE_CHECKING:
     Vectors: TypeAlias = NDArray[np.float32]
 
 # The model numbers its pieces as fairseq does: four special ones, then SentencePiece's plus one.
-_START, _END, _UNKNOWN = 0, 2, 3
+START, END, _UNKNOWN = 0, 2, 3
 _SENTENCE_PIECES = 126  # the length the model was trained on, less the start and the end
 _MOST_PIECES = 510  # all the positions it has
 _BATCH_PIECES = 1024
@@ -38,25 +45,48 @@ class Encoder:
         self._splitter: Any = None
         self._model: Any = None
         self._converted = Path()
+        self._adapted: dict[Path, Any] = {}
 
     def load(self) -> None:
         """Load the model now, downloading and converting it if this is its first use."""
         with self._loading:
             if self._model is not None:
                 return
-            import ctranslate2
             from sentencepiece import SentencePieceProcessor
 
             folder = self._converted = converted_model(self._folder)
-            try:
+            with _undamaged(folder):
                 self._splitter = SentencePieceProcessor(model_file=str(folder / PIECES_FILE))
-                self._model = ctranslate2.Encoder(
-                    str(folder), compute_type="int8", intra_threads=self._threads
-                )
-            except (OSError, RuntimeError, ValueError) as error:
-                raise ModelError(
-                    f"the encoder in {folder} is damaged; delete that folder and try again"
-                ) from error
+            self._model = self._opened(folder)
+
+    def load_adapted(self, adapters: Path) -> None:
+        """Likewise for a copy of the model that has these adapters merged in."""
+        with self._loading:
+            if adapters not in self._adapted:
+                self._adapted[adapters] = self._opened(adapted_model(self._folder, adapters))
+
+    def _opened(self, folder: Path) -> Any:
+        import ctranslate2
+
+        with _undamaged(folder):
+            return ctranslate2.Encoder(
+                str(folder), compute_type="int8", intra_threads=self._threads
+            )
+
+    def encode_marked(self, adapters: Path, pieces: list[int], marks: list[int]) -> Vectors:
+        """(384,): the adapted model's mean last state, for `spelt_pieces` and their marks."""
+        import numpy as np
+
+        self.load_adapted(adapters)
+        output = self._adapted[adapters].forward_batch([pieces], token_type_ids=[marks])
+        mean: Vectors = np.array(output.last_hidden_state)[0].mean(axis=0)
+        return mean
+
+    def spelt_pieces(self, text: str) -> list[tuple[int, str]]:
+        """Each piece's number in the model, and its letters."""
+        found = self._pieces(text)
+        pairs = zip(found["ids"], found["offsets"], strict=True)
+        return [(_numbered(piece), text[start:end].strip()) for piece, (start, end) in pairs]
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One unit vector for each text: (len(texts), 384)."""
@@ -135,9 +165,20 @@ class Encoder:
             size = _BATCH_PIECES // length
             for first in range(0, len(positions), size):
                 batch = positions[first : first + size]
-                ids_in = [
-                    [_START, *(id + 1 if id else _UNKNOWN for id in pieces[at]), _END]
-                    for at in batch
-                ]
+                ids_in = [[START, *map(_numbered, pieces[at]), END] for at in batch]
                 states = np.array(self._model.forward_batch(ids_in).last_hidden_state)
                 yield from zip(batch, states, strict=True)
+
+
+def _numbered(piece: int) -> int:
+    return piece + 1 if piece else _UNKNOWN
+
+
+@contextmanager
+def _undamaged(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError, ValueError) as error:
+        raise ModelError(
+            f"the encoder in {folder} is damaged; delete that folder and try again"
+        ) from error

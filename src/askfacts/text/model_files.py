@@ -6,6 +6,8 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,14 @@ PIECE_VECTORS_FILE = "pieces.npy"
 DIMENSIONS = 384
 PIECE_DIMENSIONS = 128
 PIECE_SCALE = 360  # of a unit vector kept in bytes: its parts seldom pass 127 / 360
+# The linear layers of each of the model's blocks, by the checkpoint's parts that make them up.
+LINEARS = {
+    "attend": ("attention.self.query", "attention.self.key", "attention.self.value"),
+    "attend out": ("attention.output.dense",),
+    "feed": ("intermediate.dense",),
+    "feed out": ("output.dense",),
+}
+NORMS = ("attention.output", "output")
 _SOURCE_FILES = ("config.json", PIECES_FILE, "model.safetensors")
 _CONVERTED_FILE = "model.bin"
 _CONVERSION = "int8-2"  # changes with the conversion, so that an older cache is not used
@@ -30,7 +40,18 @@ def converted_model(folder: Path | None) -> Path:
     name = MODEL_NAME.partition("/")[2] if folder is None else _fingerprint(folder)
     target = _cache_folder() / f"{name}-{_CONVERSION}"
     if not (target / _CONVERTED_FILE).is_file():
-        _convert_into(target, folder or _download())
+        _convert_into(target, folder or published_model(), _save_encoder)
+    return target
+
+
+def adapted_model(folder: Path | None, adapters: Path) -> Path:
+    """The folder of the encoder with these adapters merged in. It lies inside the converted one."""
+    name = f"adapted-{hashlib.sha256(adapters.read_bytes()).hexdigest()[:12]}"
+    target = converted_model(folder) / name
+    if not (target / _CONVERTED_FILE).is_file():
+        if folder == target.parent:
+            raise ModelError(f"{folder} was converted for another release; copy it afresh")
+        _convert_into(target, folder or published_model(), partial(_save_adapted, adapters))
     return target
 
 
@@ -50,9 +71,12 @@ def _fingerprint(folder: Path) -> str:
     return "local-" + hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
 
-def _download() -> Path:
-    from huggingface_hub import snapshot_download
+def published_model() -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
 
+    cached = [try_to_load_from_cache(MODEL_NAME, name) for name in _SOURCE_FILES]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
     print(f"Fetching the encoder {MODEL_NAME} (480 MB, once)", file=sys.stderr)
     try:
         folder = Path(snapshot_download(MODEL_NAME, allow_patterns=list(_SOURCE_FILES)))
@@ -66,7 +90,7 @@ def _download() -> Path:
     return folder
 
 
-def _convert_into(target: Path, source: Path) -> None:
+def _convert_into(target: Path, source: Path, save: Callable[[Path, Path], None]) -> None:
     """Convert beside `target` and rename, so that no process ever sees half a model."""
     from safetensors import SafetensorError
 
@@ -75,9 +99,7 @@ def _convert_into(target: Path, source: Path) -> None:
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
             draft = Path(scratch) / "model"
             draft.mkdir()
-            _spec_of(source).save(str(draft))
-            shutil.copyfile(source / PIECES_FILE, draft / PIECES_FILE)
-            _save_piece_vectors(source, draft / PIECE_VECTORS_FILE)
+            save(source, draft)
             # Pieces are passed by number, and reading 250,000 of their spellings slows each start.
             (draft / "vocabulary.json").write_text('["<s>", "<pad>", "</s>", "<unk>"]')
             draft.rename(target)
@@ -89,6 +111,19 @@ def _convert_into(target: Path, source: Path) -> None:
             ) from error
     except (KeyError, ValueError, SafetensorError) as error:
         raise ModelError(f"{source} is not a usable encoder ({error}); {_REMEDY}") from error
+
+
+def _save_encoder(source: Path, target: Path) -> None:
+    _spec_of(source, {}).save(str(target))
+    shutil.copyfile(source / PIECES_FILE, target / PIECES_FILE)
+    _save_piece_vectors(source, target / PIECE_VECTORS_FILE)
+
+
+def _save_adapted(adapters: Path, source: Path, target: Path) -> None:
+    import numpy as np
+
+    with np.load(adapters) as arrays:
+        _spec_of(source, {n: arrays[n].astype(np.float32) for n in arrays.files}).save(str(target))
 
 
 def _save_piece_vectors(source: Path, target: Path) -> None:
@@ -118,8 +153,11 @@ def _save_piece_vectors(source: Path, target: Path) -> None:
     np.save(target, vectors.round().clip(-127, 127).astype(np.int8))
 
 
-def _spec_of(source: Path) -> Any:
-    """A BERT checkpoint's weights, laid out as CTranslate2's own converter lays them out."""
+def _spec_of(source: Path, adapters: Mapping[str, Any]) -> Any:
+    """A BERT checkpoint's weights, laid out as CTranslate2's own converter lays them out.
+
+    Adapters add `up @ down` to each linear layer, and their `marks` stand in for its segments.
+    """
     import numpy as np
     from ctranslate2 import specs
     from safetensors.numpy import load_file
@@ -129,9 +167,12 @@ def _spec_of(source: Path) -> Any:
         raise ValueError(f"not a BERT model of width {DIMENSIONS}")
     weights = load_file(source / "model.safetensors")
 
-    def fill_linear(linear: Any, *names: str) -> None:
-        linear.weight = np.concatenate([weights[f"{name}.weight"] for name in names])
-        linear.bias = np.concatenate([weights[f"{name}.bias"] for name in names])
+    def fill_linear(linear: Any, number: int, name: str) -> None:
+        parts = [f"encoder.layer.{number}.{part}" for part in LINEARS[name]]
+        linear.weight = np.concatenate([weights[f"{part}.weight"] for part in parts])
+        linear.bias = np.concatenate([weights[f"{part}.bias"] for part in parts])
+        if adapters:
+            linear.weight += adapters[f"{number} {name} up"] @ adapters[f"{number} {name} down"]
 
     def fill_norm(norm: Any, name: str) -> None:
         norm.gamma = weights[f"{name}.LayerNorm.weight"]
@@ -143,7 +184,11 @@ def _spec_of(source: Path) -> Any:
         pre_norm=False,
         activation=specs.Activation.GELU,
         layernorm_embedding=True,
+        num_source_embeddings=1 + bool(adapters),
+        embeddings_merge=specs.common_spec.EmbeddingsMerge.ADD,
     )
+    if adapters:
+        encoder.embeddings[1].weight = adapters["marks"]
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
     # Every piece is of the first segment, so that segment's vector joins the positions'.
@@ -153,14 +198,11 @@ def _spec_of(source: Path) -> Any:
     )
     fill_norm(encoder.layernorm_embedding, "embeddings")
     for number, layer in enumerate(encoder.layer):
-        at = f"encoder.layer.{number}"
-        projections = (f"{at}.attention.self.{part}" for part in ("query", "key", "value"))
-        fill_linear(layer.self_attention.linear[0], *projections)
-        fill_linear(layer.self_attention.linear[1], f"{at}.attention.output.dense")
-        fill_norm(layer.self_attention.layer_norm, f"{at}.attention.output")
-        fill_linear(layer.ffn.linear_0, f"{at}.intermediate.dense")
-        fill_linear(layer.ffn.linear_1, f"{at}.output.dense")
-        fill_norm(layer.ffn.layer_norm, f"{at}.output")
+        linears = (*layer.self_attention.linear, layer.ffn.linear_0, layer.ffn.linear_1)
+        for linear, name in zip(linears, LINEARS, strict=True):
+            fill_linear(linear, number, name)
+        for part, name in zip((layer.self_attention, layer.ffn), NORMS, strict=True):
+            fill_norm(part.layer_norm, f"encoder.layer.{number}.{name}")
 
     spec = specs.TransformerEncoderModelSpec(encoder)
     spec.config.layer_norm_epsilon = config["layer_norm_eps"]
