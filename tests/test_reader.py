@@ -102,3 +102,43 @@ def test_any_heap_of_words_gets_an_answer_or_a_reason(apiary):
     for _ in range(150):
         answer = apiary.ask(" ".join(draw.choices(words, k=draw.randint(1, 12))), min_confidence=0)
         assert answer.reason if answer.status == "unknown" else 0 <= answer.confidence <= 1
+
+
+def test_a_question_after_a_yes_or_no_one_wants_the_things(apiary):
+    answer = apiary.ask("Are there any hives under 200? Which ones?", min_confidence=0)
+    assert set(answer.values) == {"Heather Bank", "Lime Walk"}
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Who is Bo Lind's tutor?", {"Cy Marsh"}),
+        ("Whose tutor is Bo Lind?", {"Al Reyes"}),
+        ("Who is Al Reyes's tutor's tutor?", {"Cy Marsh"}),
+        ("Is Bo Lind the tutor of Al Reyes?", {True}),
+        ("Is Al Reyes the tutor of Bo Lind?", {False}),
+        ("周平的师傅是谁？", {"吴山"}),
+        ("周平是谁的师傅？", {"郑河"}),
+        ("郑河的师傅的师傅是谁？", {"吴山"}),
+        ("周平是不是吴山的师傅？", {False}),
+    ],
+)
+def test_a_possessive_settles_which_way_a_link_runs(question, expected):
+    pupils = [("Al Reyes", "tutor", "Bo Lind"), ("Bo Lind", "tutor", "Cy Marsh")]
+    apprentices = [("郑河", "师傅", "周平"), ("周平", "师傅", "吴山")]
+    with Memory() as memory:
+        memory.add(pupils + apprentices, name="teaching")
+        assert set(memory.ask(question, min_confidence=0).values) == expected
+
+
+def test_a_schema_of_many_relations_is_read_like_a_small_one():
+    draw = random.Random(0)
+    facts = [
+        (f"item {draw.randrange(300)}", f"field {letters}", f"item {draw.randrange(300)}")
+        for letters in ("".join(draw.choices("bcdfgkmpvz", k=5)) for _ in range(600))
+    ]
+    facts += [("Salt Roads", "publisher", "Heron Press"), ("Heron Press", "city", "Leeds")]
+    with Memory() as memory:
+        memory.add(facts, name="catalogue")
+        assert len(memory.schema().relations) > 500
+        assert memory.ask("Which city is the publisher of Salt Roads in?").values == ["Leeds"]

@@ -19,7 +19,7 @@ from training.reader.prepare import DECOYED, opened
 from training.reader.weights import save_weights, starting_weights
 
 HIDDEN = 32
-QUESTIONS = {"written": 300, "spider": 40, "relations": 20}  # at most, from one collection
+QUESTIONS = {"written": 180, "spider": 30, "relations": 15}  # at most, from one collection
 # The evidence for each candidate answer, and which is right: their count stands for none.
 Trial = tuple[np.ndarray, int]
 

@@ -78,6 +78,17 @@ def _hits(words: Sequence[str]) -> Iterator[_Hit]:
                     yield _Hit(start, end, concept, tag, weight)
 
 
+def idle_words(words: Sequence[str]) -> set[tuple[int, int]]:
+    """Where a name's first word alone means the same: its position, and that of its last word."""
+    names = [hit for hit in _hits(words) if hit.tag == IS and hit.weight == 1]
+    alone = {(hit.start, hit.concept) for hit in names if hit.end == hit.start + 1}
+    return {
+        (hit.start, hit.end - 1)
+        for hit in names
+        if hit.end == hit.start + 2 and (hit.start, hit.concept) in alone
+    }
+
+
 class Concepts:
     def __init__(self, phrases: Sequence[Sequence[str]]) -> None:
         """`phrases` holds the label and other names of each entry."""

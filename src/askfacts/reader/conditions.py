@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from functools import reduce
 from typing import Literal
 
-from askfacts.facts import Period, Step, Value, ValueType
+from askfacts.facts import Period, Relation, Step, Value, ValueType
 from askfacts.index import Mention
 from askfacts.plans.algebra import (
     All,
@@ -65,7 +65,7 @@ class Conditions(Paths):
                 options[Action(Op.MATCH, item)] = Hint(among, 1 / distance)
             if among or (clues.mention(item).relation and distance == 1):
                 options[Action(Op.VERSUS, item)] = Hint(among, 1 / distance)
-        if len(self.steps(Op.STEP, scope, ORDERED)) > 1:
+        if len(self._times(scope)) > 1:
             options[Action(Op.CURRENT)] = Hint()
             options |= {
                 Action(Op.DURING, i): Hint() for i in quantities if clues.quantity(i).period
@@ -175,13 +175,29 @@ class Conditions(Paths):
             return Period(today.isoformat(), (today + timedelta(days=1)).isoformat())
         return int(action.op is Op.ONE)
 
+    def _times(self, scope: Scope) -> Options:
+        """The steps to dates, or to numbers that can be years."""
+        return {
+            action: hint
+            for action, hint in self.steps(Op.STEP, scope, ORDERED).items()
+            if (relation := self.atlas.relation(action.item - 1)).type is ValueType.DATE
+            or _may_be_years(relation)
+        }
+
     def _valid_at(self, action: Action, scope: Scope) -> Rule[Condition]:
-        start = yield self.steps(Op.STEP, scope, ORDERED) | plain_options(Op.MISSING)
+        times = self._times(scope)
+        start = yield times | plain_options(Op.MISSING)
         ends = self.steps(Op.STEP, scope, frozenset({self.atlas.after[start.item - 1].type}))
-        end = yield {a: hint for a, hint in ends.items() if a != start} | plain_options(Op.MISSING)
+        ends = {a: hint for a, hint in ends.items() if a != start and a in times}
+        end = yield ends | plain_options(Op.MISSING)
         period = self.clues.quantity(action.item).period if action.item else None
         first, last = self.atlas.steps[start.item - 1], self.atlas.steps[end.item - 1]
         return ValidAt(*((last, first) if self.is_earlier(last, first) else (first, last)), period)
+
+
+def _may_be_years(relation: Relation) -> bool:
+    low, high = relation.low, relation.high
+    return isinstance(low, int) and isinstance(high, int) and (low < 0 or high > 200)
 
 
 def everything(scope: Scope) -> SetPlan:

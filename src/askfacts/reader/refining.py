@@ -8,9 +8,21 @@ from numpy.typing import NDArray
 
 from askfacts.facts import ValueType
 from askfacts.plans import Executor, Plan
-from askfacts.plans.algebra import Attribute, Follow, Group, OfKind, Tabulate, Top, Total, Where
+from askfacts.plans.algebra import (
+    All,
+    Attribute,
+    Follow,
+    Group,
+    OfKind,
+    Tabulate,
+    Top,
+    Total,
+    Where,
+)
+from askfacts.plans.trees import swapped
+from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
-from askfacts.reader.features import IN_SPAN, KIND_SPELT, SPELT
+from askfacts.reader.features import IN_SPAN, KIND_LISTED, KIND_SPELT, SPELT
 from askfacts.reader.proposer import Proposals
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS
@@ -42,7 +54,7 @@ def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Pla
     pairs = proposals.features.pairs
     taken = pairs[items][:, :, [IN_SPAN, SPELT]].max(axis=(0, 2), initial=0) > _SPELT
     taken |= pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
-    plan = _completed(proposal.plan, proposals, ~taken, executor)
+    plan = _completed(_widened(proposal, proposals), proposals, ~taken, executor)
     return with_names(_narrowed(plan, proposals, ~taken, executor), executor)
 
 
@@ -55,7 +67,10 @@ def _spelt(proposals: Proposals, items: slice, column: int, trait: str, free: Fl
 
 
 def _completed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor) -> Plan:
-    """Rows with neither name nor key are no answer, if the question names one of their columns."""
+    """Rows with neither name nor key are no answer, if one of their columns is plainly meant.
+
+    That is the one that the question names, or else the far end of a row that joins two things.
+    """
     if not isinstance(plan, Where | Top | Follow):
         return plan
     result, atlas = executor.run(plan), proposals.clues.atlas
@@ -66,8 +81,29 @@ def _completed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor
     if kind.names or kind.keys or kind.key == UNTYPED:
         return plan
     named = _spelt(proposals, slice(1, proposals.clues.first_kind), SPELT, "label spelt", free)
-    steps = [step for step in atlas.of_kinds((kind.key,)).steps if named[step]]
+    columns = atlas.of_kinds((kind.key,)).steps
+    steps = [step for step in columns if named[step]]
+    rows = plan
+    while isinstance(rows, Where | Top) and isinstance(rows.source, Where | Top | Follow):
+        rows = rows.source
+    ends = [step for step in columns if atlas.reverse[step] >= 0]
+    if not steps and isinstance(rows, Follow) and len(ends) == 2:
+        steps = [step for step in ends if atlas.steps[step] != rows.step.reverse()]
     return Follow(plan, atlas.steps[steps[0]]) if len(steps) == 1 else plan
+
+
+def _widened(proposal: Proposal, proposals: Proposals) -> Plan:
+    """Of the sheets or files that make up one table, one alone is meant only if it is named."""
+    clues, start = proposals.clues, proposal.actions[0]
+    if start.op is not Op.KIND:
+        return proposal.plan
+    atlas = clues.atlas
+    part = atlas.schema.kinds[atlas.kinds[start.item - clues.first_kind]]
+    whole = part.key.rpartition("/")[0]
+    is_said = proposals.features.pairs[start.item][:, [KIND_SPELT, KIND_LISTED]].max() > 0.5
+    if is_said or whole not in part.parents:
+        return proposal.plan
+    return swapped(proposal.plan, {All(part.key): All(whole)})
 
 
 def _narrowed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor) -> Plan:

@@ -1,10 +1,15 @@
-"""Three mistakes that a rule sees more surely than the network. Each lowers a plan's score."""
+"""Mistakes that a rule sees more surely than the network. Each lowers a plan's score."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 from askfacts.reader.actions import Op
+from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
-from askfacts.reader.features import IN_SPAN, NAMES_OTHER, SPELT, Features
+from askfacts.reader.concepts import idle_words
+from askfacts.reader.features import IN_SPAN, LISTED, MEANT, NAMES_OTHER, SPELT, Features
+from askfacts.reader.possessives import Possessive, departures, possessive_of
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS, voice_of
 from askfacts.text import split, stem
@@ -14,9 +19,21 @@ PENALTY = 2.5  # in log-probability
 
 
 def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list[Proposal]:
+    names = {item for proposal in plans for item, _ in departures(clues, proposal.actions)}
+    possessives = {item: possessive_of(clues, item) for item in names}
+    rules = (
+        _skips_a_name,
+        _takes_a_near_miss,
+        _takes_an_idle_word,
+        _runs_backwards,
+        _cannot_arrive,
+        _only_says_whether,
+    )
+
     def judged(proposal: Proposal) -> Proposal:
-        rules = _skips_a_name, _takes_a_near_miss, _runs_backwards
-        return replace(proposal, penalty=PENALTY * sum(r(proposal, clues, features) for r in rules))
+        faults = sum(rule(proposal, clues, features) for rule in rules)
+        faults += 2 * _misreads_a_possessive(proposal, clues, possessives)
+        return replace(proposal, penalty=PENALTY * faults)
 
     return sorted(map(judged, plans), key=lambda proposal: -proposal.score)
 
@@ -69,3 +86,45 @@ def _runs_backwards(proposal: Proposal, clues: Clues, features: Features) -> boo
         return False
     from_doer = (voice == "by") == clues.atlas.steps[first.item - 1].inverse
     return from_doer != (is_subject != passive)
+
+
+def _takes_an_idle_word(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """A "fax number" is a fax, so a column called "number" is not it."""
+    idle = idle_words([token.norm for token in clues.tokens])
+    steps = [action.item for action in proposal.actions if 0 < action.item < clues.first_kind]
+    pairs = features.pairs[steps]
+    return any(
+        (pairs[:, last, SPELT] > 0.9).any() and pairs[:, first, [SPELT, LISTED]].max() < 0.6
+        for first, last in idle
+    )
+
+
+def _misreads_a_possessive(
+    proposal: Proposal, clues: Clues, possessives: Mapping[int, Possessive | None]
+) -> bool:
+    """The link is taken against the grammar, or a chain of them is cut short."""
+    steps = sum(action.op in (Op.FOLLOW, Op.STEP, Op.REPEAT) for action in proposal.actions)
+    return any(
+        step == clues.atlas.reverse[said.step] or steps < said.links
+        for item, step in departures(clues, proposal.actions)
+        if (said := possessives[item]) and not clues.atlas.relation(said.step).undirected
+    )
+
+
+def _cannot_arrive(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """A thing of no type is left by a link that it lacks, and that no word asks for."""
+    for item, step in departures(clues, proposal.actions):
+        lacks = clues.scopes[item - clues.first_mention].steps.get(step, 0) <= 0
+        asked = features.pairs[step + 1][:, [SPELT, MEANT, LISTED]].max() > 0.7
+        if clues.mention(item).kind == UNTYPED and step >= 0 and lacks and not asked:
+            return True
+    return False
+
+
+def _only_says_whether(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """ "Is anything left? What?" wants the things."""
+    words = ["?", *(token.norm for token in clues.tokens)]
+    asks = any(
+        before == "?" and word in word_set("question_words") for before, word in pairwise(words)
+    )
+    return asks and proposal.actions[-1].op is Op.EXISTS
