@@ -38,6 +38,8 @@ _KNOWN: WeakKeyDictionary[FactReader, Vocabulary] = WeakKeyDictionary()
 def vocabulary_of(store: FactReader) -> Vocabulary:
     schema = store.schema()
     known = _KNOWN.get(store)
+    if known and known.schema is not schema and schema.resembles(known.schema):
+        known.schema, known.categories = schema, None
     if known is None or known.schema is not schema:
         labels = {
             label

@@ -30,10 +30,9 @@ class Pair(NamedTuple):
 def statement(plan: Plan, result: Result, store: FactReader) -> str:
     """The plan in words, and one of its answers."""
     words = describe(plan, store)
-    if result.rows:
+    # Written questions seldom have "none" for an answer, so saying it would only mislead.
+    if result.rows or not result.members:
         return words
-    if not result.members:
-        return f"{words} = none"
     first = result.members[0]
     if result.type is not ValueType.THING:
         shown = round(first, 1) if isinstance(first, float) else first

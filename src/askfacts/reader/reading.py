@@ -61,6 +61,7 @@ class Reader:
     def __init__(self, store: FactReader, encoder: Encoder, model: Model | None = None) -> None:
         self._store, self.meanings, self._model = store, Meanings(encoder), model or load_model()
         self._proposer: Proposer | None = None
+        self._revision = ""
         self._terms = Terms(store, encoder)
         self._threads = ThreadpoolController()
 
@@ -118,8 +119,17 @@ class Reader:
         return limit
 
     def _current_proposer(self) -> Proposer:
-        if self._proposer is None or self._proposer.atlas.schema is not self._store.schema():
-            self._proposer = Proposer(self._store, self.meanings)
+        store, revision = self._store, self._store.revision()
+        # After a patch that only moves counts, working out a wide schema again would gain nothing.
+        if self._proposer is None or not (
+            revision == self._revision
+            or (
+                store.changes(self._revision) is not None
+                and store.schema().resembles(self._proposer.atlas.schema)
+            )
+        ):
+            self._proposer = Proposer(store, self.meanings)
+        self._revision = revision
         return self._proposer
 
     def unreadable(self, question: str) -> str | None:
@@ -166,6 +176,6 @@ class Reader:
         xp, evidence = NumPyBackend(), signs(proposals, candidates, self._model.vocabulary)
         # Such mistakes are too rare in training for the judge to learn what they cost.
         penalties = np.array([candidate.proposal.penalty for candidate in candidates])
-        odds = weigh(self._model.judge, xp, evidence) - penalties / 2
+        odds = weigh(self._model.judge, xp, evidence) - 0.8 * penalties
         confidences = xp.softmax(np.append(odds, 0.0))[:-1]
         return sorted(zip(candidates, confidences.tolist(), strict=True), key=lambda pair: -pair[1])

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
@@ -44,7 +43,7 @@ def _skips_a_name(proposal: Proposal, clues: Clues, features: Features) -> bool:
     used, spelt = (chosen[:, :, column].max(axis=0) > 0.9 for column in (IN_SPAN, SPELT))
     for mention in clues.mentions:
         span, first = slice(mention.start, mention.end), clues.tokens[mention.start]
-        is_long = mention.end - mention.start > 1 + (first.kind == "han")
+        is_long = mention.end - mention.start > 1 + (first.kind == "han") or len(first.text) > 7
         is_capital = mention.start > 0 and mention.same_case and first.text[0].isupper()
         is_sure = mention.match in ("exact", "alias") and mention.score >= 0.8
         if is_sure and (is_long or is_capital) and not (used[span].any() or spelt[span].all()):
@@ -112,19 +111,24 @@ def _misreads_a_possessive(
 
 
 def _cannot_arrive(proposal: Proposal, clues: Clues, features: Features) -> bool:
-    """A thing of no type is left by a link that it lacks, and that no word asks for."""
+    """A thing is left by a link that it lacks, and that no word asks for.
+
+    That is sensible only for a thing of a type that has the link, and not the other way round.
+    """
     for item, step in departures(clues, proposal.actions):
-        lacks = clues.scopes[item - clues.first_mention].steps.get(step, 0) <= 0
+        shares = clues.scopes[item - clues.first_mention].steps
+        lacks, has_reverse = shares.get(step, 0) <= 0, shares.get(clues.atlas.reverse[step], 0) > 0
         asked = features.pairs[step + 1][:, [SPELT, MEANT, LISTED]].max() > 0.7
-        if clues.mention(item).kind == UNTYPED and step >= 0 and lacks and not asked:
+        is_odd = has_reverse or clues.mention(item).kind == UNTYPED
+        if is_odd and step >= 0 and lacks and not asked:
             return True
     return False
 
 
 def _only_says_whether(proposal: Proposal, clues: Clues, features: Features) -> bool:
     """ "Is anything left? What?" wants the things."""
-    words = ["?", *(token.norm for token in clues.tokens)]
-    asks = any(
-        before == "?" and word in word_set("question_words") for before, word in pairwise(words)
-    )
+    words = [token.norm for token in clues.tokens]
+    later = words[words.index("?") :] if "?" in words else []
+    is_first = any(word in word_set("question_words") for word in words[:1])
+    asks = is_first or any(word in word_set("question_words") for word in later[:4])
     return asks and proposal.actions[-1].op is Op.EXISTS
