@@ -220,6 +220,18 @@ def test_lists_of_ids_and_names_are_not_one_kind(held):
     assert set(held.kinds) == {"colours", "sizes"}
 
 
+def test_a_file_named_after_a_linked_table_adds_to_it(held):
+    header = "batch_id,flavour,litres\n"
+    held.add(
+        {
+            "batches.csv": f"{header}1,plum,40\n2,pear,25",
+            "extra batches.csv": f"{header}3,quince,10",
+            "tastings.csv": "batch_id,taster,mark\n1,Ola,7\n3,Ben,9",
+        }
+    )
+    assert held.kinds["batches"].count == 3
+
+
 def test_a_fact_keeps_every_source_and_goes_with_the_last(held):
     held.add({"teas.csv": "name,price\nAssam,4\nSencha,6", "teas copy.csv": "name,price\nSencha,6"})
 

@@ -32,7 +32,7 @@ def imports(path):
 
 
 def test_the_page_lists_every_package():
-    assert set(layers()) >= set(map(layer_of, MODULES))
+    assert set(layers()) == set(map(layer_of, MODULES))
 
 
 def test_imports_point_up_the_table():

@@ -56,3 +56,20 @@ def test_a_user_s_clicks_bring_their_things_forward(shop):
         search = {"user": "ann", "query": "fish", "results": ids, "clicked": [ids[1]]}
         memory.learn_clicks([{**search, "time": time} for time in range(30)])
         assert memory.search("fish", user="ann")[0].id == ids[1] != plain[0].id
+
+
+def test_learn_questions_trains_search_and_reset_forgets_it():
+    def answer(name, relation):
+        return f"{relation[0]}{NAMES.index(name)}"
+
+    def found():
+        return {r: memory.search(own.format("Jonas"))[0].relation for r, own in WORDINGS.items()}
+
+    with Memory() as memory:
+        memory.add([(n, r, answer(n, r)) for n in NAMES for r in WORDINGS], name="club")
+        before = found()
+        pairs = [(w.format(n), [answer(n, r)]) for n in NAMES[:5] for r, w in WORDINGS.items()]
+        assert memory.learn_questions(pairs).kept
+        assert found() == {relation: relation for relation in WORDINGS} != before
+        memory.reset_learning("questions")
+        assert found() == before

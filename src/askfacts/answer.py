@@ -195,5 +195,6 @@ def jsonable(value: Any) -> Any:
 
 def _fields_of(record: Any) -> Iterator[tuple[str, Any]]:
     for name in (each.name for each in fields(record)):
-        if (item := getattr(record, name)) or (type(record), name) not in _OPTIONAL:
+        is_optional = any((kind, name) in _OPTIONAL for kind in type(record).__mro__)
+        if (item := getattr(record, name)) or not is_optional:
             yield name, item

@@ -189,7 +189,8 @@ def print_answer(answer: Answer, with_facts: bool = False) -> None:
     if answer.status == "unknown":
         return say(answer)
     if answer.status == "ambiguous":
-        say(f"Which do you mean? {(answer.reason or '').capitalize()}")
+        reason = answer.reason or ""
+        say(f"Which do you mean? {reason[:1].upper()}{reason[1:]}")
         for number, choice in enumerate(answer.alternatives, 1):
             say(f"  {number}. {choice.reading}:  {_brief(choice)}")
         return

@@ -1,6 +1,5 @@
 """Check facts, and find stored ones that look wrong."""
 
-import sys
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -11,7 +10,7 @@ import click
 from askfacts.answer import Citation, spelled
 from askfacts.cli import options
 from askfacts.cli.asking import places
-from askfacts.cli.screen import counted, first, note, say, say_json
+from askfacts.cli.screen import counted, first, note, progress_bar, say, say_json
 from askfacts.facts import InputError
 from askfacts.questions import numbered
 from askfacts.verify.records import record_in
@@ -23,13 +22,6 @@ if TYPE_CHECKING:
 _CLAIM = '{"subject": "…", "relation": "…", "object": "…"}'
 _LINES_AT_ONCE = 8192
 
-encoder = click.option(
-    "--model",
-    type=options.PATH,
-    metavar="DIR",
-    envvar="ASKFACTS_MODEL",
-    help="A local folder with the encoder, in place of the download.",
-)
 seeded = click.option(
     "--seed", type=click.IntRange(0, 2**32), default=0, help="Changes the random draws."
 )
@@ -49,7 +41,7 @@ seeded = click.option(
     metavar="N",
     help="List up to N facts that bear on a claim.  [default: 20, or 0 for a batch's guesses]",
 )
-@encoder
+@options.encoder
 @options.common
 def check(
     claim: tuple[str, ...],
@@ -88,12 +80,12 @@ def check(
 @click.option(
     "--limit", type=click.IntRange(1), default=20, show_default=True, help="List at most this many."
 )
-@encoder
+@options.encoder
 @options.common
 def audit(limit: int, model: Path | None, db: Path, as_json: bool) -> None:
     """List the stored facts most likely to be wrong. Run `askfacts learn facts` first."""
-    with options.opened(db, model) as memory:
-        found = memory.audit(limit=limit, progress=Stages())
+    with options.opened(db, model) as memory, progress_bar() as progress:
+        found = memory.audit(limit=limit, progress=progress)
     if as_json:
         return say_json(found)
     for suspect in found.suspects:
@@ -117,12 +109,12 @@ def audit(limit: int, model: Path | None, db: Path, as_json: bool) -> None:
     help='JSON Lines of {"subject", "relation", "object", "true"} to fit the probabilities to.',
 )
 @seeded
-@encoder
+@options.encoder
 @options.common
 def learn_facts(dev: Path | None, seed: int, model: Path | None, db: Path, as_json: bool) -> None:
     """Train the model behind `check` and `audit` on the stored facts."""
-    with options.opened(db, model) as memory:
-        learned = memory.learn_facts(dev=dev, seed=seed, progress=Stages())
+    with options.opened(db, model) as memory, progress_bar() as progress:
+        learned = memory.learn_facts(dev=dev, seed=seed, progress=progress)
     if as_json:
         return say_json(learned)
     facts, relations = counted(learned.facts, "fact"), counted(learned.relations, "relation")
@@ -132,18 +124,6 @@ def learn_facts(dev: Path | None, seed: int, model: Path | None, db: Path, as_js
         note("dev", _scored(learned.dev, "labelled claims"))
     if learned.dev_unused:
         note("unused", f"{learned.dev_unused:,} that the facts settle, or that are unclear")
-
-
-class Stages:
-    """Names each stage of a long job once, if someone is watching."""
-
-    def __init__(self) -> None:
-        self._last = ""
-
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        if stage != self._last and sys.stderr.isatty():
-            say(f"{stage}…", dim=True, err=True)
-        self._last = stage
 
 
 def _check_lines(memory: "Memory", lines: list[tuple[int, bytes]], evidence: int) -> None:

@@ -2,30 +2,18 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from askfacts.cli import checking, options, ranking
-from askfacts.cli.screen import counted, note, say, say_json, table
-from askfacts.facts.progress import Progress
+from askfacts.cli.screen import counted, note, progress_bar, say, say_json, table
 
 if TYPE_CHECKING:
     from askfacts.examples.example import Learned
 
 _UNEXPLAINED_SHOWN = 10
-
-_model = click.option(
-    "--model",
-    type=options.PATH,
-    metavar="DIR",
-    envvar="ASKFACTS_MODEL",
-    help="A local folder with the encoder, in place of the download.",
-)
 
 
 @click.command()
@@ -35,7 +23,7 @@ _model = click.option(
     "--paraphrases", type=options.PATH, help="Two questions that mean the same, with a tab between."
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="The same seed, the same result.")
-@_model
+@options.encoder
 @options.common
 def questions(
     file: Path | None,
@@ -50,7 +38,7 @@ def questions(
 
     The examples are kept, and each run learns from all of them; with no FILE, from those alone.
     """
-    with options.opened(db, model) as memory, _progress_bar() as progress:
+    with options.opened(db, model) as memory, progress_bar() as progress:
         learned = memory.learn_questions(
             file, dev=dev, paraphrases=paraphrases, seed=seed, progress=progress
         )
@@ -103,7 +91,7 @@ def learn() -> None:
 @click.argument("answers", nargs=-1)
 @click.option("--none", "is_empty", is_flag=True, help='The right answer is "none".')
 @click.option("--decline", is_flag=True, help="The data cannot answer such a question.")
-@_model
+@options.encoder
 @options.common
 def teach(
     question: str,
@@ -152,21 +140,6 @@ def _print_report(learned: Learned) -> None:
         note(f"line {each.line} " if each.line else "earlier", f"{each.question}  ({each.reason})")
     if len(unexplained) > _UNEXPLAINED_SHOWN:
         note("", "--json lists them all")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bar
-
-    with Bar(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("starting", total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total
-        )
 
 
 COMMANDS: list[click.Command] = [learn, teach]

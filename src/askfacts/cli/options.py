@@ -54,6 +54,16 @@ def reading_files(command: Command) -> Command:
     )(command)
 
 
+def encoder(command: Command) -> Command:
+    return click.option(
+        "--model",
+        type=PATH,
+        metavar="DIR",
+        envvar="ASKFACTS_MODEL",
+        help="A local folder with the encoder, in place of the download.",
+    )(command)
+
+
 def answering(command: Command) -> Command:
     return _together(
         click.option(
@@ -61,13 +71,7 @@ def answering(command: Command) -> Command:
             type=click.FloatRange(0, 1),
             help="Decline when less sure than this. At 0, always give the best reading.",
         ),
-        click.option(
-            "--model",
-            type=PATH,
-            metavar="DIR",
-            envvar="ASKFACTS_MODEL",
-            help="A local folder with the encoder, in place of the download.",
-        ),
+        encoder,
     )(command)
 
 

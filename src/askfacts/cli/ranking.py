@@ -7,8 +7,8 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from askfacts.cli import options
-from askfacts.cli.checking import Stages, encoder, seeded
-from askfacts.cli.screen import counted, note, say, say_json, table
+from askfacts.cli.checking import seeded
+from askfacts.cli.screen import counted, note, progress_bar, say, say_json, table
 from askfacts.facts import InputError
 from askfacts.personal.history import REQUEST, RankingScore, request_of
 from askfacts.questions import numbered
@@ -30,7 +30,7 @@ _LINES_AT_ONCE = 512
     metavar="FILE",
     help='JSON Lines of {"user", "query", "results"}, or - for standard input.',
 )
-@encoder
+@options.encoder
 @options.common
 def rerank(
     results: tuple[str, ...],
@@ -83,7 +83,7 @@ def forget_user(user: str, db: Path, as_json: bool) -> None:
     help="Later searches to tune and score on. They are not kept.",
 )
 @seeded
-@encoder
+@options.encoder
 @options.common
 def learn_clicks(
     file: Path, dev: Path | None, seed: int, model: Path | None, db: Path, as_json: bool
@@ -95,8 +95,8 @@ def learn_clicks(
     \b
       {"user": "ada", "query": "tea", "results": ["a", "b"], "clicked": ["b"]}
     """
-    with options.opened(db, model) as memory:
-        learned = memory.learn_clicks(file, dev=dev, seed=seed, progress=Stages())
+    with options.opened(db, model) as memory, progress_bar() as progress:
+        learned = memory.learn_clicks(file, dev=dev, seed=seed, progress=progress)
     if as_json:
         return say_json(learned)
     users = counted(learned.users, "user")

@@ -3,13 +3,17 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
 from askfacts.answer import jsonable, spelled
 from askfacts.facts import Value
+from askfacts.facts.progress import Progress
 
+_PATIENCE = 0.5  # seconds before a progress bar appears
 # Control codes, line breaks, the marks that reorder a line, and halves of characters.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -65,3 +69,29 @@ def first(texts: Sequence[str], most: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """A bar for the present stage, in a terminal, once the wait is long enough to notice."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (*progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn())
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
+    task, started = bar.add_task(""), time.monotonic()
+
+    def show(stage: str, done: int, total: int) -> None:
+        # The bar's clock would stop at the end of the first stage that it saw finish.
+        bar.update(task, description=stage, completed=min(done / max(total, 1), 0.99), total=1)
+        if time.monotonic() - started > _PATIENCE:
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()

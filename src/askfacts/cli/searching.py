@@ -6,8 +6,7 @@ import click
 
 from askfacts.cli import options
 from askfacts.cli.asking import places
-from askfacts.cli.learning import _model, _progress_bar
-from askfacts.cli.screen import say, say_json, table
+from askfacts.cli.screen import progress_bar, say, say_json, table
 from askfacts.facts import Value
 
 _WIDEST = 120  # characters of a value in the table; --json has all of it
@@ -24,7 +23,7 @@ _WIDEST = 120  # characters of a value in the table; --json has all of it
     help="List up to N facts.",
 )
 @click.option("--user", metavar="NAME", help="Order the facts for this user; see `learn clicks`.")
-@_model
+@options.encoder
 @options.common
 def search(
     words: tuple[str, ...],
@@ -40,7 +39,7 @@ def search(
       askfacts search something to drink
       askfacts search 德国的供应商
     """
-    with options.opened(db, model) as memory, _progress_bar() as progress:
+    with options.opened(db, model) as memory, progress_bar() as progress:
         hits = memory.search(" ".join(words), limit=limit, user=user, progress=progress)
     if as_json:
         say_json(hits)

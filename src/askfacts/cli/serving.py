@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from askfacts.cli import options
-from askfacts.cli.checking import encoder
 from askfacts.cli.screen import note, say, say_json
 from askfacts.facts import AskFactsError
 
@@ -37,7 +36,7 @@ from askfacts.facts import AskFactsError
     metavar="MB",
     help="The most that one request may add.",
 )
-@encoder
+@options.encoder
 @options.common
 def serve(
     host: str,
@@ -69,7 +68,7 @@ def serve(
 
 @click.command()
 @click.option("--allow-writes", is_flag=True, help="Let the agent add, remove and teach.")
-@encoder
+@options.encoder
 @options.common
 def mcp(allow_writes: bool, model: Path | None, db: Path, as_json: bool) -> None:
     """Serve the memory to an agent, by the Model Context Protocol on standard input and output."""

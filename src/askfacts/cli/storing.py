@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from askfacts.cli import options
-from askfacts.cli.screen import counted, first, note, say, say_json, table
+from askfacts.cli.screen import counted, first, note, progress_bar, say, say_json, table
 from askfacts.facts import Schema
-from askfacts.facts.progress import Progress
 
 if TYPE_CHECKING:
     from askfacts.ingest import Summary
     from askfacts.memory import Memory
 
 _LINES_SHOWN = 12
-_PATIENCE = 0.5  # seconds before a progress bar appears
 Facts = tuple[tuple[str, str, str], ...]
 
 
@@ -49,7 +43,7 @@ def add(
     if not (paths or facts or mapping):
         raise click.UsageError("Give a file, a folder, --fact or --mapping.")
     with options.opened(db) as memory:
-        with _progress_bar() as progress:
+        with progress_bar() as progress:
             summary = memory.add(
                 *paths, facts=facts, mapping=mapping, encoding=encoding, progress=progress
             )
@@ -78,7 +72,7 @@ def remove(names: tuple[str, ...], facts: Facts, db: Path, as_json: bool) -> Non
     """
     if not (names or facts):
         raise click.UsageError("Give a source or --fact.")
-    with options.opened(db) as memory, _progress_bar() as progress:
+    with options.opened(db) as memory, progress_bar() as progress:
         summary = memory.remove(*names, facts=facts, progress=progress)
     if as_json:
         return say_json(summary)
@@ -135,32 +129,6 @@ def print_warnings(summary: Summary, err: bool = False) -> None:
         note("unsure", reason, err)
     for remark in summary.notes:
         note("note", remark, err)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress | None]:
-    """A bar for the present stage, in a terminal, once the wait is long enough to notice."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (*progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn())
-    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True)
-    task, started = bar.add_task(""), time.monotonic()
-
-    def show(stage: str, done: int, total: int) -> None:
-        # The bar's clock would stop at the end of the first stage that it saw finish.
-        bar.update(task, description=stage, completed=min(done / max(total, 1), 0.99), total=1)
-        if time.monotonic() - started > _PATIENCE:
-            bar.start()
-
-    try:
-        yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()
 
 
 def _links(schema: Schema) -> list[str]:

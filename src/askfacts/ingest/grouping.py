@@ -90,7 +90,11 @@ def _same_kind(
         return False
     if one.shares_rows(other) and (common == 1 or len(one.fields & other.fields) > 3):
         return True
-    referred_to = any(referrers.get(p.topic, set()) - {one.fields} for p in (one, other))
+    # "More orders" are orders, but customers and suppliers are not one for having one header.
+    is_part = {*one.topic} < {*other.topic} or {*other.topic} < {*one.topic}
+    referred_to = not is_part and any(
+        referrers.get(p.topic, set()) - {one.fields} for p in (one, other)
+    )
     return common == 1 and not one.generic and not referred_to
 
 

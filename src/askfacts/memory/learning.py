@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
 from typing import Any
 
 from askfacts.examples.example import Example, Learned, Taught
-from askfacts.facts import InputError, ModelError
+from askfacts.facts import InputError
 from askfacts.facts.progress import Progress, reporting_to
+from askfacts.learn.extra import needing_extra
 from askfacts.memory.core import Core, checked
 from askfacts.questions import Pairs, answers_of, examples_in, paraphrases_in
 
@@ -36,9 +36,8 @@ class Learning(Core):
         given, checks = ([] if each is None else examples_in(each) for each in (pairs, dev))
         alike = [] if paraphrases is None else paraphrases_in(paraphrases)
         store = self._open()
-        if find_spec("torch") is None:
-            raise ModelError('learning needs torch; run `pip install "askfacts[train]"`')
-        from askfacts.learn.questions import Course
+        with needing_extra():
+            from askfacts.learn.questions import Course
 
         self._encoder.load()
         with reporting_to(progress):
@@ -65,13 +64,14 @@ class Learning(Core):
         The examples and corrections go with "questions". Returns those that had been learned.
         """
         from askfacts.examples.keeping import TOPICS
+        from askfacts.search.learned import TOPIC as SEARCH
 
         if what is not None and what not in LEARNED:
             raise InputError(f"nothing is learned from {what!r}; give one of {', '.join(LEARNED)}")
         store, dropped = self._open(), []
         with store.transaction():
             for name in LEARNED if what is None else [what]:
-                topics = TOPICS if name == "questions" else (name,)
+                topics = (*TOPICS, SEARCH) if name == "questions" else (name,)
                 dropped += [name] * any(map(store.kept_revision, topics))
                 for topic in topics:
                     store.drop(topic)

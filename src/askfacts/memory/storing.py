@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -21,6 +21,8 @@ Facts: TypeAlias = Iterable[tuple[str, str, Scalar]]
 
 
 class Storing(Core):
+    _tidy_index: Callable[[], None]  # from `Searching`
+
     def add(
         self,
         *sources: Any,
@@ -54,6 +56,8 @@ class Storing(Core):
             if facts:
                 summaries.append(ingest.add_facts(store, facts))
             gone = vanished(given, [source.name for source in store.sources()])
+        if sources:  # a changed file takes facts away
+            self._tidy_index()
         summary = _together(summaries)
         notes = [f"{file} is gone but its facts are kept; `remove` forgets them" for file in gone]
         return replace(summary, skipped=(*strays, *summary.skipped), notes=(*summary.notes, *notes))
@@ -72,6 +76,7 @@ class Storing(Core):
                 known = [source.name for source in store.sources()]
                 names = dict.fromkeys(name for each in sources for name in meant_by(each, known))
                 summaries.append(ingest.remove(store, names))
+        self._tidy_index()
         return _together(summaries)
 
     def sources(self) -> list[Source]:

@@ -47,7 +47,7 @@ def _lexicon() -> dict[tuple[str, ...], list[tuple[int, int, tuple[str, ...]]]]:
 
 
 def _words(phrase: str) -> tuple[str, ...]:
-    # `split` is slow for thirty thousand phrases, and few of them need it.
+    # `split` is slow for forty thousand phrases, and few of them need it.
     if phrase.isascii() and phrase.replace(" ", "").isalpha():
         return tuple(phrase.split())
     return tuple(phrase) if min(phrase) > "z" else tuple(token.norm for token in split(phrase))

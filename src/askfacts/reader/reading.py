@@ -29,7 +29,7 @@ MIN_CONFIDENCE = 0.6
 # would be answered.
 RIVAL = 0.25
 MOST_TOKENS = 100
-_TAUGHT_TO_DECLINE = "this memory has been taught that its data cannot answer such a question."
+TAUGHT_TO_DECLINE = "this memory has been taught that its data cannot answer such a question."
 _DOUBTED = "what was learned from examples leaves too much doubt about that question."
 
 
@@ -92,7 +92,7 @@ class Reader:
         try:
             with self.one_thread():
                 if hearing and hearing.recalled and hearing.recalled.plan is None and least > 0:
-                    return Verdict("unknown", [], _TAUGHT_TO_DECLINE, executor)
+                    return Verdict("unknown", [], TAUGHT_TO_DECLINE, executor)
                 if hearing and (ranked := hearing.alone()):
                     return self._decide(clues, Shipped(ranked, lambda: _DOUBTED), executor, least)
                 shipped = shipped or self.shipped(clues, executor)

@@ -14,7 +14,7 @@ from askfacts.facts import ModelError, Node, StoreError, ValueType
 from askfacts.plans import Things
 from askfacts.plans.trees import parts
 from askfacts.reader import Reader, Reading, Verdict
-from askfacts.reader.reading import _TAUGHT_TO_DECLINE, MIN_CONFIDENCE
+from askfacts.reader.reading import MIN_CONFIDENCE, TAUGHT_TO_DECLINE
 from askfacts.search.matching import Matches
 from askfacts.search.query import Query
 from askfacts.search.searcher import Searcher
@@ -49,7 +49,7 @@ def with_guesses(
 ) -> Verdict:
     """The choices, if the question was declined for want of a name. Else the same verdict."""
     bar = MIN_CONFIDENCE if least is None else least
-    if verdict.status != "unknown" or bar == 0 or verdict.reason == _TAUGHT_TO_DECLINE:
+    if verdict.status != "unknown" or bar == 0 or verdict.reason == TAUGHT_TO_DECLINE:
         return verdict
     if reader.unreadable(question) or any(r.confidence >= bar for r in verdict.readings):
         return verdict

@@ -185,7 +185,7 @@ def _iso(
 ) -> str | None:
     number = int(year)
     if len(year) == 2:
-        number += 1900 if number >= 69 else 2000  # the POSIX rule
+        number += 1900 if number >= 50 else 2000  # the rule of RFC 5280
     try:
         text = datetime(number, int(month or 1), int(day or 1), *clock).isoformat()
     except ValueError:

@@ -18,12 +18,20 @@ from askfacts.facts.progress import report
 from askfacts.learn.questions.calibration import calibrated
 from askfacts.learn.questions.fitting import Trainer, repeatably
 from askfacts.learn.questions.lessons import Lesson, generated, wording_of
-from askfacts.learn.questions.supervision import Solved, Supervisor, entries_of, lessons_of
+from askfacts.learn.questions.supervision import (
+    Solved,
+    Supervisor,
+    entries_of,
+    lessons_of,
+    supported_facts,
+)
+from askfacts.learn.retrieval import train_retrieval
 from askfacts.plans import Executor
 from askfacts.reader import Reader
 from askfacts.reader.clues import Clues
 from askfacts.reader.learned import Hearing
 from askfacts.reader.reading import Shipped
+from askfacts.search.learned import TOPIC as SEARCH
 from askfacts.store import Store
 from askfacts.text import Encoder
 
@@ -91,9 +99,13 @@ class Course:
             is_kept = after.right - after.wrong >= before.right - before.wrong
             if is_kept:
                 trainer.polish([*whole, *made])
-                entries = entries_of(whole, trainer.likeliest(list(whole)))
+                meant = trainer.likeliest(list(whole))
+                entries = entries_of(whole, meant)
+                with self._steady():
+                    supported = [*supported_facts(whole, meant, self._store)]
+                keys, _ = train_retrieval(self._store, self._encoder, supported)
                 weights = {"alone": model.alone, "jointly": model.jointly, "checked": model.checked}
-                self._save(replace(trainer.model(), entries=entries, **weights), examples)  # type: ignore[arg-type]
+                self._save(replace(trainer.model(), entries=entries, **weights), examples, keys)  # type: ignore[arg-type]
         wordings = len({lesson.wording for lesson in whole})
         compared = before.right + before.wrong + before.declined
         return Learned(is_kept, len(examples), wordings, compared, before, after, unexplained)
@@ -215,11 +227,14 @@ class Course:
             self._heard[each] = clues, shipped
         return shipped
 
-    def _save(self, model: Model, examples: Sequence[Example]) -> None:
+    def _save(self, model: Model, examples: Sequence[Example], keys: Mapping[str, bytes]) -> None:
         with self._store.transaction():
             if self._store.kept_revision(keeping.EXAMPLES) != self._kept_revision:
                 raise StoreError("the memory learned or was reset meanwhile; learn again")
             keeping.save_model(self._store, model, examples, self._encoder)
+            self._store.drop(SEARCH)
+            if keys:
+                self._store.put(SEARCH, keys)
 
     @contextmanager
     def _steady(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ the rest are checked against what those found.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from itertools import permutations
@@ -22,6 +22,7 @@ from askfacts.examples.shapes import Nothing, Shape, apart, path_of, symbols_of
 from askfacts.examples.walks import MOST_HOPS
 from askfacts.facts import Thing, ValueType
 from askfacts.facts.progress import report
+from askfacts.learn import retrieval
 from askfacts.learn.questions.follow_ups import standing_alone
 from askfacts.learn.questions.lessons import Grounds, Lesson
 from askfacts.learn.questions.repeats import Repeats
@@ -326,3 +327,18 @@ def entries_of(
         Entry(*key, apart(cast(Plan, s)) if leaving[s] > 0 else s, len(about), len(seen[key]))
         for (key, s), about in right.items()
     ]
+
+
+def supported_facts(
+    lessons: Mapping[Lesson, Sequence[Solved]], meant: Mapping[Lesson, Symbolic], store: FactReader
+) -> Iterator[retrieval.Example]:
+    """The examples that one step from one thing answers, which `search` learns from."""
+    for lesson, group in lessons.items():
+        for each in group:
+            path = path_of(next(s for s in each.shapes if symbols_of(s) == meant[lesson])) or ()
+            if each.frame and len(path) == 1 and not each.leans:
+                holders = [
+                    int(a) for a, _ in store.follow(each.frame.fillers[0].things, path[0], 1)
+                ]
+                for thing in store.things(holders).values():
+                    yield retrieval.Example(each.question, thing.id, path[0])
