@@ -268,6 +268,10 @@ def test_a_full_disk_changes_nothing(db, tmp_path, room):
     assert kills.state_of(db) == before
 
 
-def test_killed_commands_leave_the_memory_as_before_or_after(tmp_path):
-    outcomes = kills.run(tmp_path, kills=8, rows=500)
-    assert outcomes["before"] + outcomes["after"] == 8, outcomes
+def test_killed_commands_leave_the_memory_as_before_or_after():
+    # In a process of its own, because it forks, and this one may have threads.
+    options = ["--kills", "7", "--commands", "add", "remove", "teach"]
+    ran = subprocess.run([sys.executable, kills.__file__, *options], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    before, after = ran.stdout.splitlines()[-1].split()[1:3]
+    assert int(before) + int(after) == 7
