@@ -174,7 +174,8 @@ def test_a_chat_on_a_wide_graph_encodes_only_the_labels_near_it(monkeypatch):
         encoded.clear()
         answer = last(memory, "Who is the author of Emma?", "What is her birthplace?")
     assert answer.values == ["Steventon"]
-    assert 0 < sum(text.startswith("gauge ") for text in encoded) < 200
+    assert "birthplace" in encoded
+    assert sum(text.startswith("gauge ") for text in encoded) < 200
 
 
 def test_an_unknown_name_is_not_swapped_in(memory):

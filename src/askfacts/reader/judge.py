@@ -201,7 +201,13 @@ def _of_parts(proposals: Proposals, proposal: Proposal) -> list[float]:
     support = np.concatenate([support, features.traits[steps, :2]], axis=1)
     support = support if steps else np.ones((1, 8))
     near_miss = pairs[:, :, NAMES_OTHER] * pairs[:, :, SPELT] * (1 - features.traits[steps, :1])
+    # A word that the lexicon knows as an attribute matches nothing here, and a step has no word.
+    found = features.pairs[:, :, [SPELT, KIND_SPELT, NAMES]].max(axis=(0, 2))
+    found = np.maximum(found, features.pairs[items, :, IN_SPAN].max(axis=0))
+    absent = (features.tokens[:, NAMES_ANYTHING] * (1 - found)).max() ** 2
     return [
+        absent,
+        absent * (1 - support[:, [0, 2, 3, 5]].max(axis=1).min()),
         *support[-1],
         support[:, :6].max(axis=1).min(),
         support[:, :6].max(axis=1).mean(),

@@ -178,4 +178,6 @@ class Reader:
         penalties = np.array([candidate.proposal.penalty for candidate in candidates])
         odds = weigh(self._model.judge, xp, evidence) - 0.8 * penalties
         confidences = xp.softmax(np.append(odds, 0.0))[:-1]
+        # Nor has it seen enough to overrule networks that are all but sure of a gap in the memory.
+        confidences *= min(1.0, (1 - min(proposals.missing, 0.999) ** 3) / confidences.sum())
         return sorted(zip(candidates, confidences.tolist(), strict=True), key=lambda pair: -pair[1])
