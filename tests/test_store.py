@@ -7,7 +7,7 @@ import pytest
 from test_patches import held
 
 from askfacts import Memory
-from askfacts.cli import storing
+from askfacts.cli import screen
 from askfacts.facts import InputError, Step, StoreError
 from askfacts.formats import coded, delimited, read, source
 from askfacts.store import SqliteStore, batches, codec
@@ -52,7 +52,7 @@ def test_outlines_come_in_batches(shop):
 
 
 def test_a_terminal_is_shown_a_progress_bar(cli, shop, monkeypatch):
-    monkeypatch.setattr(storing, "_PATIENCE", -1)
+    monkeypatch.setattr(screen, "_PATIENCE", -1)
     assert cli("add", shop / "products.csv").err == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")

@@ -89,6 +89,17 @@ def idle_words(words: Sequence[str]) -> set[tuple[int, int]]:
     }
 
 
+@cache
+def _gradable() -> set[int]:
+    return {concept for hits in _lexicon().values() for concept, tag, _ in hits if tag == HIGH}
+
+
+def measures_named(words: Sequence[str]) -> list[slice]:
+    """Where the words name something of which there can be more or less."""
+    hits = (hit for hit in _hits(words) if hit.tag == IS and hit.weight == 1)
+    return [slice(hit.start, hit.end) for hit in hits if hit.concept in _gradable()]
+
+
 class Concepts:
     def __init__(self, phrases: Sequence[Sequence[str]]) -> None:
         """`phrases` holds the label and other names of each entry."""

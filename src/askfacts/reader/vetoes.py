@@ -3,11 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from askfacts.facts import ValueType
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
-from askfacts.reader.concepts import idle_words
-from askfacts.reader.features import IN_SPAN, LISTED, MEANT, NAMES_OTHER, SPELT, Features
+from askfacts.reader.concepts import idle_words, measures_named
+from askfacts.reader.features import (
+    IN_SPAN,
+    KIND_SPELT,
+    LISTED,
+    MEANT,
+    NAMES_OTHER,
+    SPELT,
+    Features,
+)
 from askfacts.reader.possessives import Possessive, departures, possessive_of
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS, voice_of
@@ -24,6 +33,8 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         _skips_a_name,
         _takes_a_near_miss,
         _takes_an_idle_word,
+        _swaps_the_measure,
+        _ignores_the_present,
         _runs_backwards,
         _cannot_arrive,
         _only_says_whether,
@@ -95,6 +106,37 @@ def _takes_an_idle_word(proposal: Proposal, clues: Clues, features: Features) ->
     return any(
         (pairs[:, last, SPELT] > 0.9).any() and pairs[:, first, [SPELT, LISTED]].max() < 0.6
         for first, last in idle
+    )
+
+
+def _swaps_the_measure(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """A measure is named that the memory lacks, and a number that no word asks for is used."""
+    steps = [action.item for action in proposal.actions if 0 < action.item < clues.first_kind]
+    numbers = [item for item in steps if clues.atlas.after[item - 1].type is ValueType.NUMBER]
+    support = features.pairs[numbers][:, :, [SPELT, MEANT, LISTED]].max(axis=(1, 2), initial=0)
+    if not (support < 0.55).any():
+        return False
+    known = features.pairs[: clues.first_mention][:, :, [SPELT, KIND_SPELT, LISTED]].max(
+        axis=(0, 2)
+    )
+    used = features.pairs[[action.item for action in proposal.actions], :, IN_SPAN].max(axis=0)
+    named = measures_named([token.norm for token in clues.tokens])
+    return any(max(known[words].max(), used[words].max()) < 0.55 for words in named)
+
+
+def _ignores_the_present(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """The question says "current", and rows that run from one date to another are taken whole."""
+    if not any(token.norm in word_set("present_words") for token in clues.tokens):
+        return False
+    if any(action.op in (Op.CURRENT, Op.NOT, Op.RANK, Op.TEST) for action in proposal.actions):
+        return False
+    atlas, start = clues.atlas, proposal.actions[0].item
+    scopes = [atlas.after[a.item - 1] for a in proposal.actions if a.op is Op.FOLLOW]
+    scopes += [clues.scopes[start - clues.first_mention]] if start >= clues.first_mention else []
+    return any(
+        sum(atlas.relation(step).type is ValueType.DATE for step in scope.steps) == 2
+        and all(atlas.schema.kinds[key].mediator for key in scope.kinds)
+        for scope in scopes
     )
 
 
