@@ -11,6 +11,7 @@ from askfacts.plans import Executor, Plan
 from askfacts.plans.algebra import (
     All,
     Attribute,
+    Exists,
     Follow,
     Group,
     OfKind,
@@ -22,10 +23,12 @@ from askfacts.plans.algebra import (
 from askfacts.plans.trees import swapped
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
+from askfacts.reader.clues import Clues
 from askfacts.reader.features import IN_SPAN, KIND_LISTED, KIND_SPELT, SPELT
 from askfacts.reader.proposer import Proposals
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS
+from askfacts.text.language import word_set
 
 Flags: TypeAlias = NDArray[np.bool_]
 
@@ -54,8 +57,18 @@ def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Pla
     pairs = proposals.features.pairs
     taken = pairs[items][:, :, [IN_SPAN, SPELT]].max(axis=(0, 2), initial=0) > _SPELT
     taken |= pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
-    plan = _completed(_widened(proposal, proposals), proposals, ~taken, executor)
+    plan = _widened(proposal, proposals)
+    if isinstance(plan, Exists) and _asks_further(proposals.clues):
+        plan = plan.source
+    plan = _completed(plan, proposals, ~taken, executor)
     return with_names(_narrowed(plan, proposals, ~taken, executor), executor)
+
+
+def _asks_further(clues: Clues) -> bool:
+    """Whether a question word follows the first question, as in "Is anything left? What?"."""
+    words = [token.norm for token in clues.tokens]
+    later = words[words.index("?") + 1 :] if "?" in words else []
+    return not word_set("question_words").isdisjoint(later[:2])
 
 
 def _spelt(proposals: Proposals, items: slice, column: int, trait: str, free: Flags) -> Flags:

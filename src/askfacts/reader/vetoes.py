@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from askfacts.facts import ValueType
-from askfacts.reader.actions import Op
+from askfacts.reader.actions import OPERATORS, Action, Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.concepts import idle_words, measures_named
@@ -24,6 +24,7 @@ from askfacts.text import split, stem
 from askfacts.text.language import word_set
 
 PENALTY = 2.5  # in log-probability
+_DATING = (Op.CURRENT, Op.NOT, Op.RANK, Op.TEST)  # each can pick out the latest row
 
 
 def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list[Proposal]:
@@ -34,15 +35,18 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         _takes_a_near_miss,
         _takes_an_idle_word,
         _swaps_the_measure,
-        _ignores_the_present,
         _runs_backwards,
         _cannot_arrive,
-        _only_says_whether,
     )
+
+    # "Current" is no idle word where some plan can tell which rows hold today.
+    says_now = any(token.norm in word_set("present_words") for token in clues.tokens)
+    can_date = says_now and any(Action(Op.CURRENT) in proposal.actions for proposal in plans[:2])
 
     def judged(proposal: Proposal) -> Proposal:
         faults = sum(rule(proposal, clues, features) for rule in rules)
         faults += 2 * _misreads_a_possessive(proposal, clues, possessives)
+        faults += can_date and not any(action.op in _DATING for action in proposal.actions)
         return replace(proposal, penalty=PENALTY * faults)
 
     return sorted(map(judged, plans), key=lambda proposal: -proposal.score)
@@ -114,7 +118,8 @@ def _swaps_the_measure(proposal: Proposal, clues: Clues, features: Features) -> 
     steps = [action.item for action in proposal.actions if 0 < action.item < clues.first_kind]
     numbers = [item for item in steps if clues.atlas.after[item - 1].type is ValueType.NUMBER]
     support = features.pairs[numbers][:, :, [SPELT, MEANT, LISTED]].max(axis=(1, 2), initial=0)
-    if not (support < 0.55).any():
+    is_derived = any(action.op in OPERATORS for action in proposal.actions)
+    if is_derived or not numbers or support.max() >= 0.55:
         return False
     known = features.pairs[: clues.first_mention][:, :, [SPELT, KIND_SPELT, LISTED]].max(
         axis=(0, 2)
@@ -122,22 +127,6 @@ def _swaps_the_measure(proposal: Proposal, clues: Clues, features: Features) -> 
     used = features.pairs[[action.item for action in proposal.actions], :, IN_SPAN].max(axis=0)
     named = measures_named([token.norm for token in clues.tokens])
     return any(max(known[words].max(), used[words].max()) < 0.55 for words in named)
-
-
-def _ignores_the_present(proposal: Proposal, clues: Clues, features: Features) -> bool:
-    """The question says "current", and rows that run from one date to another are taken whole."""
-    if not any(token.norm in word_set("present_words") for token in clues.tokens):
-        return False
-    if any(action.op in (Op.CURRENT, Op.NOT, Op.RANK, Op.TEST) for action in proposal.actions):
-        return False
-    atlas, start = clues.atlas, proposal.actions[0].item
-    scopes = [atlas.after[a.item - 1] for a in proposal.actions if a.op is Op.FOLLOW]
-    scopes += [clues.scopes[start - clues.first_mention]] if start >= clues.first_mention else []
-    return any(
-        sum(atlas.relation(step).type is ValueType.DATE for step in scope.steps) == 2
-        and all(atlas.schema.kinds[key].mediator for key in scope.kinds)
-        for scope in scopes
-    )
 
 
 def _misreads_a_possessive(
@@ -165,12 +154,3 @@ def _cannot_arrive(proposal: Proposal, clues: Clues, features: Features) -> bool
         if is_odd and step >= 0 and lacks and not asked:
             return True
     return False
-
-
-def _only_says_whether(proposal: Proposal, clues: Clues, features: Features) -> bool:
-    """ "Is anything left? What?" wants the things."""
-    words = [token.norm for token in clues.tokens]
-    later = words[words.index("?") :] if "?" in words else []
-    is_first = any(word in word_set("question_words") for word in words[:1])
-    asks = is_first or any(word in word_set("question_words") for word in later[:4])
-    return asks and proposal.actions[-1].op is Op.EXISTS
