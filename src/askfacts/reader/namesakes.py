@@ -1,11 +1,9 @@
 """Notice when a name fits several things and the answer depends on which is meant."""
 
-from itertools import pairwise
-
 from askfacts.facts import ThingId
 from askfacts.plans import Executor, Follow, Plan, Things, Where
 from askfacts.plans.trees import parts_of_type, swapped
-from askfacts.reader.actions import Action, Op
+from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.search import Proposal
@@ -18,14 +16,13 @@ _COLLECTIVE = {Op.HOW_MANY, Op.HOW_VARIED, Op.RANK, Op.GROUP, Op.LIST}
 def readings_by_namesake(clues: Clues, proposal: Proposal, executor: Executor) -> list[Plan]:
     """The plan once for each thing that its name could mean, or as it is if there is no doubt."""
     plan, actions = proposal.plan, proposal.actions
-    for action, following in pairwise((*actions, Action(Op.END))):
+    for action in actions:
         if not clues.first_mention <= action.item < clues.first_quantity:
             continue
         mention = clues.mention(action.item)
         if len(mention.things) < 2:
             continue
-        is_member = action.op is Op.THING or (action.op, following.op) == (Op.MATCH, Op.END)
-        if is_member and _is_collective(proposal):
+        if action.op is Op.THING and _is_collective(proposal):
             continue
         holder = next((t for t in parts_of_type(plan, Things) if mention.things[0] in t.ids), None)
         if holder is None:

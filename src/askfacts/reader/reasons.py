@@ -12,6 +12,7 @@ from askfacts.reader.features import KIND_SPELT, SPELT
 from askfacts.reader.judge import explained
 from askfacts.reader.proposer import Proposals
 from askfacts.text import is_function_word, text_of
+from askfacts.text.language import word_set
 
 MOST_LISTED = 12
 
@@ -25,6 +26,7 @@ def unplaced(proposals: Proposals) -> str:
     if proposals.plans:
         placed |= explained(proposals, proposals.plans[0]) > 0.9
     placed |= np.array([t.kind == "mark" or is_function_word(t.norm) for t in clues.tokens])
+    placed |= np.array([token.norm in word_set("common_words") for token in clues.tokens])
     runs = groupby(zip(placed, clues.tokens, strict=True), key=lambda pair: pair[0])
     words = [f'"{text_of([token for _, token in run])}"' for known, run in runs if not known]
     if words:
