@@ -1,5 +1,6 @@
 """A slice of `benchmarks/fuzz.py`, with another seed than the published run's."""
 
+from askfacts import Memory
 from benchmarks import fuzz
 
 
@@ -17,3 +18,10 @@ def test_a_crash_is_counted():
     tally = fuzz.Tally()
     tally.attempt(7, int, "seven")
     assert list(tally.crashes.values()) == [7] and not tally.report("numbers")
+
+
+def test_long_runs_of_digits_or_marks_do_not_stall_an_add():
+    """A pattern that backtracks would take hours over these."""
+    notes = ["7" * 900_000 + " x", "@" * 900_000 + " x", "a", "b", "c"]
+    with Memory() as memory:
+        assert memory.add([{"note": note} for note in notes], name="notes").facts == len(notes)

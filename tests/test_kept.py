@@ -14,6 +14,7 @@ from askfacts import AskFactsError, Memory
 from askfacts.examples.keeping import CORRECTIONS, EXAMPLES, MODEL, load_examples
 from askfacts.facts import Step
 from askfacts.learn.retrieval import Example, learn_retrieval
+from askfacts.reader.model import load_model
 from askfacts.store import SqliteStore
 from askfacts.text import Encoder
 
@@ -152,3 +153,39 @@ def test_another_encoder_is_noticed_and_the_memory_opens_whole(copy, another_enc
         with pytest.raises(AskFactsError, match="another encoder"):
             USES["facts"](memory)
         assert len(memory.show(BOATS[0])[0].facts) >= 3
+
+
+@pytest.mark.parametrize("topic", [MODEL, CORRECTIONS])
+def test_a_question_warns_of_harmed_learning_and_goes_on(copy, tmp_path, caplog, topic):
+    spared = (TAUGHT, [PORTS[1]]) if topic == MODEL else PAIRS[0]
+    with Memory(copy) as memory:
+        for _ in spoiled(copy, topic, tmp_path / "ran"):
+            caplog.clear()
+            assert memory.ask(spared[0]).values == spared[1]
+            assert "damaged" in caplog.text
+
+
+def test_a_damaged_correction_spares_the_others_and_is_mended_by_teaching(copy, caplog):
+    with Memory(copy) as memory, SqliteStore(copy) as store:
+        (first,) = store.kept(CORRECTIONS)
+        store.put(CORRECTIONS, {first: b"cut"})
+        memory.teach(f"heft of {BOATS[0]}", ROWS[0]["gt"])
+        assert memory.ask(f"heft of {BOATS[2]}").values == [ROWS[2]["gt"]]
+        memory.teach(f"where does {BOATS[0]} kip", PORTS[0])
+        caplog.clear()
+        assert memory.ask(TAUGHT).values == [PORTS[1]] and not caplog.text
+
+
+def test_a_question_warns_of_another_encoder_and_goes_on(copy, another_encoder, caplog):
+    with Memory(copy) as memory:
+        assert memory.ask(TAUGHT).values == [PORTS[1]]
+    assert "another encoder" in caplog.text
+
+
+def test_another_shipped_reader_is_noticed_and_what_was_learned_holds(copy, caplog, monkeypatch):
+    for is_other in (False, True):
+        if is_other:
+            monkeypatch.setitem(vars(load_model()), "mark", "of a later release")
+        with Memory(copy) as memory:
+            assert memory.ask(f"how chunky is {BOATS[9]}").values == [ROWS[9]["gt"]]
+        assert ("another release's reader" in caplog.text) == is_other

@@ -216,13 +216,13 @@ def test_learning_that_makes_the_dev_questions_worse_is_not_kept(trained, tmp_pa
 
 
 @pytest.mark.parametrize("key", ["arrays", "settings"])
-def test_damaged_learning_is_reported_and_spoils_no_fact(copy, key):
+def test_damaged_learning_is_reported_and_spoils_no_fact(copy, key, caplog):
     with sqlite3.connect(copy) as connection:
         connection.execute("UPDATE kept SET value = substr(value, 1, 99) WHERE key = ?", (key,))
     connection.close()
     with Memory(copy) as memory:
-        with pytest.raises(AskFactsError, match=r"damaged.*askfacts learn questions"):
-            memory.ask("how many boats are there")
+        assert memory.ask("how many boats are there").values == [len(BOATS)]
+        assert "damaged" in caplog.text and "askfacts learn questions" in caplog.text
         assert memory.show(UNSEEN)
         memory.reset_learning("questions")
         assert memory.ask("how many boats are there").values == [len(BOATS)]

@@ -142,3 +142,16 @@ def test_a_schema_of_many_relations_is_read_like_a_small_one():
         memory.add(facts, name="catalogue")
         assert len(memory.schema().relations) > 500
         assert memory.ask("Which city is the publisher of Salt Roads in?").values == ["Leeds"]
+
+
+def test_rows_that_repeat_a_name_from_year_to_year_are_answered_by_that_name():
+    rows = [
+        {"name": name, "year": year, "cylinders": cylinders, "weight": weight + year % 10}
+        for name, cylinders, weight in [("Lark", 4, 900), ("Bison", 8, 1800), ("Otter", 6, 1200)]
+        for year in (2001, 2002, 2003)
+    ]
+    with Memory() as memory:
+        memory.add(rows, name="vans")
+        assert memory.ask("Which van is the heaviest?", min_confidence=0).values == ["Bison"]
+        answer = memory.ask("Which vans don't have 4 cylinders?")
+        assert "Lark" not in answer.values

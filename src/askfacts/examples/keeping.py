@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -33,6 +34,7 @@ _PROBE = "Which of them has the most? 哪一个最多？"  # its vector tells on
 _LARGEST = 1 << 30  # bytes of JSON
 _RELEARN = "run `askfacts learn questions` to learn it again from the kept examples"
 _RESET = "run `askfacts learn --reset questions`"
+_log = logging.getLogger(__name__)
 
 
 class Correction(NamedTuple):
@@ -52,6 +54,7 @@ def save_model(store: Store, model: Model, examples: Sequence[Example], encoder:
         "entries": [entry._replace(shape=shapes[entry.shape]) for entry in model.entries],  # type: ignore[arg-type]
         "longest": model.longest,
         "checked": model.checked,
+        "reader": model.reader,
     }
     arrays = {
         **model.weights,
@@ -95,9 +98,22 @@ def load_model(store: FactReader, encoder: Encodes) -> Model | None:
             arrays["alone"],
             arrays["jointly"],
             int(settings["checked"]),
+            str(settings.get("reader", "")),
         )
     if arrays["probe"] @ encoder.encode([_PROBE])[0] < 0.95:
         raise ModelError(f"this memory learned with another encoder; use that one, or {_RELEARN}")
+    return model
+
+
+def usable_model(store: FactReader, encoder: Encodes, reader: str) -> Model | None:
+    """Questions can do without the model, so a fault in it is a warning and stops none."""
+    try:
+        model = load_model(store, encoder)
+    except (ModelError, StoreError) as error:
+        _log.warning("%s. Until then, questions are read without what was learned", error)
+        return None
+    if model and model.reader != reader:
+        _log.warning("confidences were fitted to another release's reader; %s", _RELEARN)
     return model
 
 
@@ -116,20 +132,25 @@ def save_correction(store: Store, correction: Correction) -> None:
 
 
 def load_corrections(store: FactReader) -> list[Correction]:
-    """The latest first."""
-    with _reading("a correction", _RESET):
-        found = [
-            Correction(
-                _example(*example),
-                _entry(wording, sorts, _shape(shape), 1, 1),
-                int(number),
-                {key: list(map(str, each)) for key, each in tables.items()},
-            )
-            for example, wording, sorts, shape, number, tables in map(
-                _unpacked, store.kept(CORRECTIONS).values()
-            )
-        ]
+    """The latest first. One that cannot be read is left out with a warning, and stays stored."""
+    found = []
+    for packed in store.kept(CORRECTIONS).values():
+        try:
+            found.append(_correction(packed))
+        except StoreError as error:
+            _log.warning("%s. Until then, it is not applied", error)
     return sorted(found, key=lambda correction: -correction.number)
+
+
+def _correction(packed: bytes) -> Correction:
+    with _reading("a correction", f"teach that question again, or {_RESET}"):
+        example, wording, sorts, shape, number, tables = _unpacked(packed)
+        return Correction(
+            _example(*example),
+            _entry(wording, sorts, _shape(shape), 1, 1),
+            int(number),
+            {key: list(map(str, each)) for key, each in tables.items()},
+        )
 
 
 @contextmanager

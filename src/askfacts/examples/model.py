@@ -42,6 +42,7 @@ class Model:
     alone: Floats  # the weights of `ranking.SIGNS` before the shipped reader is asked,
     jointly: Floats  # and after
     checked: int  # the held-out examples that those were fitted on
+    reader: str = ""  # the mark of the shipped reader that `jointly` was fitted beside
 
 
 def priors(symbols: Sequence[str], uses: Mapping[str, float]) -> Floats:

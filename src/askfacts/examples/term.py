@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from askfacts.examples.frames import Asked, Frame
 from askfacts.examples.inputs import Encodes
-from askfacts.examples.keeping import CORRECTIONS, MODEL, Correction, load_corrections, load_model
+from askfacts.examples.keeping import CORRECTIONS, MODEL, Correction, load_corrections, usable_model
 from askfacts.examples.model import Model
 from askfacts.examples.options import Offerer
 from askfacts.examples.phrasebook import Entry, Phrasebook
@@ -116,8 +116,8 @@ class Term:
 class Terms:
     """Keeps a memory's term up to date with its facts, and with what any program has learned."""
 
-    def __init__(self, store: FactReader, encoder: Encodes) -> None:
-        self._store, self._encoder = store, encoder
+    def __init__(self, store: FactReader, encoder: Encodes, reader: str) -> None:
+        self._store, self._encoder, self._reader = store, encoder, reader
         self._revisions = ("", "")
         self._model: Model | None = None
         self._term: Term | None = None
@@ -128,7 +128,7 @@ class Terms:
         is_stale = self._term is not None and self._term.schema is not store.schema()
         if revisions != self._revisions or is_stale:
             is_same = revisions[0] == self._revisions[0]
-            model = self._model if is_same else load_model(store, self._encoder)
+            model = self._model if is_same else usable_model(store, self._encoder, self._reader)
             corrections = load_corrections(store)
             has_any = model is not None or bool(corrections)
             self._term = Term(model, corrections, store, self._encoder) if has_any else None

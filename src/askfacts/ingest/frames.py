@@ -19,8 +19,9 @@ from askfacts.text import words_of
 Entry: TypeAlias = Value | list[Value] | None
 
 _SAMPLE = 300
-_CODE = re.compile(r"[A-Z\d][A-Z\d_./-]{0,15}|[\w./-]*\d[\w./-]*", re.ASCII)
-ADDRESS = re.compile(r"\w+://\S+|\S+@\S+\.\w+|0x[\dA-Fa-f]{16,}")
+# Each splits at the first digit or "@". Trying every one takes minutes on a long cell.
+_CODE = re.compile(r"[A-Z\d][A-Z\d_./-]{0,15}|[A-Za-z_./-]*\d[\w./-]*", re.ASCII)
+ADDRESS = re.compile(r"\w+://\S+|\S[^\s@]*@\S+\.\w+|0x[\dA-Fa-f]{16,}")
 
 
 class Part(NamedTuple):

@@ -37,7 +37,7 @@ _BEST_IN_CONTEXT, _KIND_IN_CONTEXT, _LIKE_EXAMPLES, _ARRIVES = range(12, 16)
 _AHEAD, _FURTHER = slice(16, 20), slice(20, 24)
 _BEFORE_SPAN, _AFTER_SPAN = 24, 25
 # What the lexicon says: the token names this step or its reverse, or means a high or low value.
-NAMES, NAMES_REVERSE, _HIGH, _LOW, NAMES_OTHER, _WHOLE_LABEL = range(26, 32)
+NAMES, NAMES_REVERSE, MORE, LESS, NAMES_OTHER, _WHOLE_LABEL = range(26, 32)
 PAIR_WIDTH = 32
 TOKEN_WIDTH = 45
 NAMES_ANYTHING = TOKEN_WIDTH - 6 + IS  # a column of `Features.tokens`

@@ -1,5 +1,6 @@
 """The shipped weights, and the form in which features are fed to them."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -49,6 +50,12 @@ class Model:
     def judge(self) -> Mapping[str, Floats]:
         with _readable(self.folder):
             return load_arrays(self.folder / "judge.npz")
+
+    @cached_property
+    def mark(self) -> str:
+        """Tells one reader from another: the judge is trained last, on all the other parts."""
+        path = self.folder / "judge.npz"  # a reader in training has none yet
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path.is_file() else ""
 
 
 @cache

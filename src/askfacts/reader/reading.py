@@ -62,7 +62,8 @@ class Reader:
         self._store, self.meanings, self._model = store, Meanings(encoder), model or load_model()
         self._proposer: Proposer | None = None
         self._revision = ""
-        self._terms = Terms(store, encoder)
+        self.mark = self._model.mark
+        self._terms = Terms(store, encoder, self.mark)
         self._threads = ThreadpoolController()
 
     def read(self, question: str, min_confidence: float | None = None) -> Verdict:

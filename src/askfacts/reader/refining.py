@@ -82,7 +82,8 @@ def _spelt(proposals: Proposals, items: slice, column: int, trait: str, free: Fl
 def _completed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor) -> Plan:
     """Rows with neither name nor key are no answer, if one of their columns is plainly meant.
 
-    That is the one that the question names, or else the far end of a row that joins two things.
+    That is the one that the question names; or a name that recurs, as it does from year to year;
+    or else the far end of a row that joins two things.
     """
     if not isinstance(plan, Where | Top | Follow):
         return plan
@@ -96,6 +97,7 @@ def _completed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor
     named = _spelt(proposals, slice(1, proposals.clues.first_kind), SPELT, "label spelt", free)
     columns = atlas.of_kinds((kind.key,)).steps
     steps = [step for step in columns if named[step]]
+    steps = steps or [s for s in columns if atlas.relation(s).label in word_set("name_labels")]
     rows = plan
     while isinstance(rows, Where | Top) and isinstance(rows.source, Where | Top | Follow):
         rows = rows.source

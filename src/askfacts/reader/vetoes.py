@@ -11,8 +11,10 @@ from askfacts.reader.concepts import idle_words, measures_named
 from askfacts.reader.features import (
     IN_SPAN,
     KIND_SPELT,
+    LESS,
     LISTED,
     MEANT,
+    MORE,
     NAMES_OTHER,
     SPELT,
     Features,
@@ -35,6 +37,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         _takes_a_near_miss,
         _takes_an_idle_word,
         _swaps_the_measure,
+        _drops_a_negation,
         _runs_backwards,
         _cannot_arrive,
     )
@@ -121,12 +124,26 @@ def _swaps_the_measure(proposal: Proposal, clues: Clues, features: Features) -> 
     is_derived = any(action.op in OPERATORS for action in proposal.actions)
     if is_derived or not numbers or support.max() >= 0.55:
         return False
+    # "Shorter" points to a length, even to one that is kept as text and so cannot be compared.
+    texts = [i + 1 for i, r in enumerate(clues.atlas.relations) if r.type is ValueType.TEXT]
+    if features.pairs[texts][:, :, [MORE, LESS]].max(initial=0) > 0.9:
+        return True
     known = features.pairs[: clues.first_mention][:, :, [SPELT, KIND_SPELT, LISTED]].max(
         axis=(0, 2)
     )
     used = features.pairs[[action.item for action in proposal.actions], :, IN_SPAN].max(axis=0)
     named = measures_named([token.norm for token in clues.tokens])
     return any(max(known[words].max(), used[words].max()) < 0.55 for words in named)
+
+
+def _drops_a_negation(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """ "Not 4" is read as "is 4"."""
+    ops = {action.op for action in proposal.actions}
+    starts = [clues.span(item).start for op, item in proposal.actions if op is Op.BOUND]
+    if len(starts) != 1 or Op.EQUAL not in ops or Op.NOT in ops:
+        return False
+    before = clues.tokens[max(starts[0] - 2, 0) : starts[0]]
+    return any(token.norm in word_set("negations") for token in before)
 
 
 def _misreads_a_possessive(

@@ -178,7 +178,7 @@ def _peek(path: Path) -> None:
     # Read without locks, a memory may look damaged in mid-commit; `_check` has the last word.
     address = f"{path.resolve().as_uri()}?immutable=1"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
-        if path.stat().st_size:
+        if _pragma(connection, "page_count"):
             _check_header(connection, path)
 
 

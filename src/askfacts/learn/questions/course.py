@@ -231,6 +231,7 @@ class Course:
         with self._store.transaction():
             if self._store.kept_revision(keeping.EXAMPLES) != self._kept_revision:
                 raise StoreError("the memory learned or was reset meanwhile; learn again")
+            model = replace(model, reader=self._reader.mark)
             keeping.save_model(self._store, model, examples, self._encoder)
             self._store.drop(SEARCH)
             if keys:
