@@ -14,8 +14,10 @@ from askfacts.plans.algebra import (
     Exists,
     Follow,
     Group,
+    Has,
     OfKind,
     Tabulate,
+    Things,
     Top,
     Total,
     Where,
@@ -24,6 +26,7 @@ from askfacts.plans.trees import swapped
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
+from askfacts.reader.conditions import value_of
 from askfacts.reader.features import IN_SPAN, KIND_LISTED, KIND_SPELT, SPELT
 from askfacts.reader.proposer import Proposals
 from askfacts.reader.search import Proposal
@@ -59,9 +62,17 @@ def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Pla
     taken |= pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
     plan = _widened(proposal, proposals)
     if isinstance(plan, Exists) and _asks_further(proposals.clues):
-        plan = plan.source
+        plan = _witnesses(plan)
     plan = _completed(plan, proposals, ~taken, executor)
     return with_names(_narrowed(plan, proposals, ~taken, executor), executor)
+
+
+def _witnesses(plan: Exists) -> Plan:
+    """What makes the answer yes: for "has it any parts?", the parts."""
+    match plan.source:
+        case Where(Things() as named, Has(path)):
+            return value_of(named, Attribute(path))
+    return plan.source
 
 
 def _asks_further(clues: Clues) -> bool:

@@ -175,11 +175,12 @@ def _peek(path: Path) -> None:
     """
     if not path.is_file() or path.stat().st_size == 1:  # SQLite takes one byte for an empty file
         raise _foreign(path)
+    if not path.stat().st_size:  # asked first: a connection that saw it empty goes on seeing that
+        return
     # Read without locks, a memory may look damaged in mid-commit; `_check` has the last word.
     address = f"{path.resolve().as_uri()}?immutable=1"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
-        if _pragma(connection, "page_count"):
-            _check_header(connection, path)
+        _check_header(connection, path)
 
 
 def _lay_out(connection: sqlite3.Connection) -> None:
