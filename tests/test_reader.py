@@ -155,3 +155,12 @@ def test_rows_that_repeat_a_name_from_year_to_year_are_answered_by_that_name():
         assert memory.ask("Which van is the heaviest?", min_confidence=0).values == ["Bison"]
         answer = memory.ask("Which vans don't have 4 cylinders?")
         assert "Lark" not in answer.values
+
+
+def test_a_typed_thing_with_no_label_is_an_answer_as_it_is():
+    facts = [(book, "type", "novel") for book in ("Salt Roads", "Low Water")]
+    facts += [(press, "type", "firm") for press in ("Heron Press", "Tern Books")]
+    facts += [("Salt Roads", "publisher", "Heron Press"), ("Low Water", "publisher", "Tern Books")]
+    with Memory() as memory:
+        memory.add(facts, name="catalogue")
+        assert memory.ask("Who is the publisher of Salt Roads?").values == ["Heron Press"]

@@ -35,8 +35,8 @@ FORKS = multiprocessing.get_context("fork")
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.argument("work", type=click.Path(path_type=Path))
 @click.option("--stage", "stages", type=click.Choice(STAGES), multiple=True, default=STAGES)
-@click.option("--epochs", default=9, show_default=True)
-@click.option("--networks", default=2, show_default=True, help="Their scores are averaged.")
+@click.option("--epochs", default=12, show_default=True)
+@click.option("--networks", default=3, show_default=True, help="Their scores are averaged.")
 @click.option("--jobs", default=os.cpu_count(), help="Processes to run at once.")
 def main(
     data: Path, work: Path, stages: tuple[str, ...], epochs: int, networks: int, jobs: int

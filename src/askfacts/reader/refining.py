@@ -108,11 +108,14 @@ def _completed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor
     named = _spelt(proposals, slice(1, proposals.clues.first_kind), SPELT, "label spelt", free)
     columns = atlas.of_kinds((kind.key,)).steps
     steps = [step for step in columns if named[step]]
+    # A graph's things go by their ids, where a row with no name goes by its table's.
+    if not steps and not kind.mediator and first.name != kind.label:
+        return plan
     steps = steps or [s for s in columns if atlas.relation(s).label in word_set("name_labels")]
     rows = plan
     while isinstance(rows, Where | Top) and isinstance(rows.source, Where | Top | Follow):
         rows = rows.source
-    ends = [step for step in columns if atlas.reverse[step] >= 0]
+    ends = [step for step in columns if atlas.reverse[step] > step]  # links from the row
     if not steps and isinstance(rows, Follow) and len(ends) == 2:
         steps = [step for step in ends if atlas.steps[step] != rows.step.reverse()]
     return Follow(plan, atlas.steps[steps[0]]) if len(steps) == 1 else plan
