@@ -164,3 +164,12 @@ def test_a_typed_thing_with_no_label_is_an_answer_as_it_is():
     with Memory() as memory:
         memory.add(facts, name="catalogue")
         assert memory.ask("Who is the publisher of Salt Roads?").values == ["Heron Press"]
+
+
+@pytest.mark.parametrize(("degree", "expected"), [("most", "Kiln"), ("least", "Lathe")])
+def test_what_happens_most_often_has_the_shortest_interval(degree, expected):
+    days = {"Press": 30, "Kiln": 7, "Lathe": 90}
+    rows = [{"machine": name, "service every (days)": gap} for name, gap in days.items()]
+    with Memory() as memory:
+        memory.add(rows, name="machines")
+        assert memory.ask(f"Which machine needs a service {degree} often?").values == [expected]

@@ -1,6 +1,7 @@
 """Finishing touches to a plan that need no learning."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -22,7 +23,7 @@ from askfacts.plans.algebra import (
     Total,
     Where,
 )
-from askfacts.plans.trees import swapped
+from askfacts.plans.trees import parts_of_type, swapped
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
@@ -60,11 +61,26 @@ def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Pla
     pairs = proposals.features.pairs
     taken = pairs[items][:, :, [IN_SPAN, SPELT]].max(axis=(0, 2), initial=0) > _SPELT
     taken |= pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
-    plan = _widened(proposal, proposals)
+    plan = _by_frequency(_widened(proposal, proposals), proposals.clues)
     if isinstance(plan, Exists) and _asks_further(proposals.clues):
         plan = _witnesses(plan)
     plan = _completed(plan, proposals, ~taken, executor)
     return with_names(_narrowed(plan, proposals, ~taken, executor), executor)
+
+
+def _by_frequency(plan: Plan, clues: Clues) -> Plan:
+    """What happens most often has the shortest interval."""
+    pairs = pairwise(token.norm for token in clues.tokens)
+    degree = next((first for first, word in pairs if word in word_set("frequency_words")), "")
+    is_most = degree in word_set("upward_words")
+    if not is_most and degree not in word_set("downward_words"):
+        return plan
+    for top in parts_of_type(plan, Top):
+        if isinstance(top.measure, Attribute) and top.measure.path:
+            label = clues.atlas.schema.relations[top.measure.path[-1].relation].label
+            if not word_set("interval_words").isdisjoint(label.split()):
+                return swapped(plan, {top: replace(top, descending=not is_most)})
+    return plan
 
 
 def _witnesses(plan: Exists) -> Plan:
