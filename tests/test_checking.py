@@ -248,7 +248,7 @@ def test_only_learning_needs_torch(orders):
         return subprocess.run(command, capture_output=True, text=True)
 
     assert run("check", "1060", "country", "Austria").stdout.startswith("likely")
-    assert 'pip install "askfacts[train]"' in run("learn", "facts").stderr
+    assert 'pip install ".[train]"' in run("learn", "facts").stderr
 
 
 def test_labelled_claims_set_the_probabilities_and_names_count():

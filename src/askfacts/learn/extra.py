@@ -14,5 +14,7 @@ def needing_extra() -> Iterator[None]:
     except ImportError as error:
         if error.name not in ("torch", "sklearn"):
             raise
-        remedy = 'run `pip install "askfacts[train]"`'
-        raise AskFactsError(f"learning needs {error.name}; {remedy}") from error
+        remedy = 'in a checkout, run `pip install ".[train]"`'
+        raise AskFactsError(
+            f"learning needs {error.name}, from askfacts[train]; {remedy}"
+        ) from error

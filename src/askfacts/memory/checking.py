@@ -38,6 +38,7 @@ class Checking(Core):
         from askfacts.verify.claims import Claim, ClaimReader
         from askfacts.verify.graph import Graph
         from askfacts.verify.judge import placed
+        from askfacts.verify.lineage import TABLES_KEY, tables_to_keep
         from askfacts.verify.model import TOPIC
         from askfacts.verify.packing import pack
 
@@ -47,6 +48,7 @@ class Checking(Core):
             from askfacts.learn.facts import Labelled, learn
         with store.snapshot():
             graph, reader = Graph.read(store), ClaimReader(store)
+            tables = tables_to_keep(store, {})
             # Sorted, so that the order of the lines cannot tell true from false.
             read = [(reader.read(*claim), truth) for claim, truth in sorted(given, key=repr)]
         unsettled = [(claim, truth) for claim, truth in read if isinstance(claim, Claim)]
@@ -61,7 +63,7 @@ class Checking(Core):
         labelled = None if dev is None else Labelled(nodes, claims.take(usable), truths)
         with reporting_to(progress):
             model, score, dev_score = learn(graph, labelled, self._encoder, seed)
-        store.put(TOPIC, {"model": pack(model)})
+        store.put(TOPIC, {"model": pack(model), TABLES_KEY: tables})
         unused = len(given) - len(truths)
         return LearnedFacts(graph.facts.size, len(graph.relations), score, dev_score, unused)
 

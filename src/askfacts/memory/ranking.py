@@ -36,6 +36,7 @@ class Ranking(Core):
         """
         from askfacts.personal.ranker import Ranker, distrusting_clicks, scored
         from askfacts.personal.showings import Catalogue, Showings
+        from askfacts.verify.lineage import TABLES_KEY, Lineage, tables_to_keep
         from askfacts.verify.packing import pack
 
         new = read_all(searches, history.search_of, history.SEARCH)
@@ -46,8 +47,12 @@ class Ranking(Core):
             from askfacts.learn.clicks import learn, tuned
         store = self._open(create=bool(new))
         with store.snapshot(), distrusting_clicks():
-            revision, old = store.kept_revision(TOPIC), history.stored_searches(store.kept(TOPIC))
-            whole = history.merged(old, new)
+            revision, kept = store.kept_revision(TOPIC), store.kept(TOPIC)
+            old, tables = history.stored_searches(kept), tables_to_keep(store, kept)
+            # The history keeps ids as they were logged, so that a log learned again counts once.
+            logged = history.merged(old, new)
+            present = Lineage.read(store, {TABLES_KEY: tables}).present
+            whole, trial = (history.respelled(each, present) for each in (logged, trial))
             catalogue, tried = Catalogue.read(store, whole), Catalogue.read(store, trial)
         if not whole:
             raise InputError(f"there are no searches; give some such as {history.SEARCH}")
@@ -59,7 +64,7 @@ class Ranking(Core):
                 model = tuned(model, Ranker(whole, catalogue, model, self._encoder), trial, tried)
             shares = Ranker(whole, catalogue, model, self._encoder).shares(trial, tried)
             dev_score = scored(Showings.of(trial), shares)
-        values = history.to_keep(whole, {search.user for search in new})
+        values = history.to_keep(logged, {search.user for search in new}) | {TABLES_KEY: tables}
         with store.transaction():
             # Otherwise a user who was forgotten meanwhile would come back.
             if store.kept_revision(TOPIC) != revision:
@@ -80,7 +85,6 @@ class Ranking(Core):
         import numpy as np
 
         from askfacts.personal.ranker import Ranker, distrusting_clicks
-        from askfacts.personal.showings import Catalogue
 
         given = [{"user": u, "query": q, "results": results} for u, q, results in requests]
         searches = list(map(history.request_of, given))
@@ -90,7 +94,7 @@ class Ranking(Core):
             if self._ranker is None or self._ranker[0] != revisions:
                 self._ranker = (revisions, Ranker.read(store, self._encoder))
             if any(search.results for search in searches):
-                shares = self._ranker[1].shares(searches, Catalogue.read(store, searches))
+                shares = self._ranker[1].shares_in(store, searches)
         ranked, start = [], 0
         for request in given:
             own = shares[start : (start := start + len(request["results"]))]
@@ -107,10 +111,10 @@ class Ranking(Core):
         """
         key, store = history.key_of(history.text_of(user, "user")), self._open()
         with store.transaction():
-            keys = store.kept(TOPIC).keys()
+            keys = history.user_keys(store.kept(TOPIC))
             if key not in keys:
                 return False
-            if keys <= {key, MODEL_KEY}:
+            if keys == {key}:
                 store.drop(TOPIC)
             else:
                 store.put(TOPIC, {key: None})

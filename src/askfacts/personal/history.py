@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,6 +18,7 @@ MODEL_KEY = "model"
 REQUEST = '{"user": "…", "query": "…", "results": ["id", "id"]}'
 SEARCH = REQUEST[:-1] + ', "clicked": ["id"]}'
 MOST_RESULTS = 1000
+_USER_PREFIX = "user "
 _LONGEST = 2000  # characters of a user, a query or an id
 
 
@@ -96,12 +97,16 @@ def _time(given: object) -> float | None:
 
 
 def key_of(user: str) -> str:
-    return "user " + hashlib.sha256(user.encode(errors="surrogatepass")).hexdigest()
+    return _USER_PREFIX + hashlib.sha256(user.encode(errors="surrogatepass")).hexdigest()
+
+
+def user_keys(kept: Iterable[str]) -> set[str]:
+    return {key for key in kept if key.startswith(_USER_PREFIX)}
 
 
 def stored_searches(kept: Mapping[str, bytes]) -> list[Search]:
     """Call this inside `distrusting`."""
-    rows = (row for key in kept if key != MODEL_KEY for row in json.loads(kept[key]))
+    rows = (row for key in user_keys(kept) for row in json.loads(kept[key]))
     try:
         return in_order(search_of(dict(row)) for row in rows)
     except InputError as error:
@@ -116,6 +121,17 @@ def merged(old: Iterable[Search], new: Iterable[Search]) -> list[Search]:
 def in_order(searches: Iterable[Search]) -> list[Search]:
     """An order that owes nothing to the order of a file's lines."""
     return sorted(searches, key=lambda search: (*search[:4], search.time or 0))
+
+
+def respelled(searches: Iterable[Search], spelling: Callable[[str], str]) -> list[Search]:
+    """The searches, with their results under other ids."""
+    return [
+        search._replace(
+            results=tuple(map(spelling, search.results)),
+            clicked=tuple(map(spelling, search.clicked)),
+        )
+        for search in searches
+    ]
 
 
 def to_keep(searches: Iterable[Search], users: set[str]) -> dict[str, bytes]:

@@ -5,7 +5,14 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
-from askfacts.personal.history import MODEL_KEY, TOPIC, RankingScore, Search, stored_searches
+from askfacts.personal.history import (
+    MODEL_KEY,
+    TOPIC,
+    RankingScore,
+    Search,
+    respelled,
+    stored_searches,
+)
 from askfacts.personal.model import (
     RETURNING,
     ClickModel,
@@ -18,6 +25,7 @@ from askfacts.personal.showings import Catalogue, Showings, words_in
 from askfacts.personal.signals import DEEPEST, Asked, Signals
 from askfacts.store import FactReader
 from askfacts.text import Encoder
+from askfacts.verify.lineage import UNCHANGED, Lineage
 from askfacts.verify.meanings import DIMENSIONS, Meanings
 from askfacts.verify.packing import distrusting, unpack
 from askfacts.verify.vectorised import Features, Floats, Ints, highest, total
@@ -61,8 +69,9 @@ class Ranker:
         catalogue: Catalogue,
         model: ClickModel | None,
         encoder: Encoder,
+        lineage: Lineage = UNCHANGED,
     ) -> None:
-        self._model, self._encoder = model, encoder
+        self._model, self._encoder, self._lineage = model, encoder, lineage
         meanings = _meanings(catalogue.wordings, model.meanings if model else None, encoder)
         self._signals = Signals(Showings.of(history), catalogue, meanings)
         if model:
@@ -72,9 +81,15 @@ class Ranker:
     def read(store: FactReader, encoder: Encoder) -> "Ranker":
         """Call this inside a snapshot and `distrusting_clicks`."""
         kept = store.kept(TOPIC)
-        history = stored_searches(kept)
+        lineage = Lineage.read(store, kept)
+        history = respelled(stored_searches(kept), lineage.learned)
         model = unpack(ClickModel, kept[MODEL_KEY]) if MODEL_KEY in kept else None
-        return Ranker(history, Catalogue.read(store, history), model, encoder)
+        return Ranker(history, Catalogue.read(store, history, lineage), model, encoder, lineage)
+
+    def shares_in(self, store: FactReader, searches: Sequence[Search]) -> Floats:
+        """`shares`, for searches as a user gives them."""
+        searches = respelled(searches, self._lineage.learned)
+        return self.shares(searches, Catalogue.read(store, searches, self._lineage))
 
     def shares(self, searches: Sequence[Search], catalogue: Catalogue) -> Floats:
         """One for each result of each search, in order. There must be a result."""

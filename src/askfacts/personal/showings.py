@@ -12,6 +12,7 @@ from askfacts.personal.history import Search
 from askfacts.store import FactReader
 from askfacts.text import normalise
 from askfacts.verify.graph import descriptions_of
+from askfacts.verify.lineage import UNCHANGED, Lineage
 from askfacts.verify.nodes import TAGS_OF_A_SORT, End, Nodes
 from askfacts.verify.vectorised import Flags, Floats, Ints, Sparse, digests, runs, table
 
@@ -61,21 +62,24 @@ class Catalogue:
     words: Sparse  # (results, TAGS_OF_A_SORT): of the name, and of the facts' values
 
     @staticmethod
-    def read(store: FactReader, searches: Sequence[Search]) -> "Catalogue":
+    def read(
+        store: FactReader, searches: Sequence[Search], lineage: Lineage = UNCHANGED
+    ) -> "Catalogue":
+        """The searches' ids, and the traits that come back, are spelled as the model knows them."""
         ids = list({result for search in searches for result in search.results})
         keys = digests(ids)
-        ids = [ids[at] for at in keys.argsort()]
+        ids = [lineage.present(ids[at]) for at in keys.argsort()]
         found = store.identify(ids)
         rows = {found[each]: row for row, each in enumerate(ids) if each in found}
         descriptions, wordings = descriptions_of(store, rows), [""] * len(ids)
         traits, texts = [], []
         for thing, it in store.things(rows).items():
             wordings[rows[thing]] = End.thing(it.id, it.name, descriptions.get(thing, "")).wording
-            traits += [(rows[thing], f"kind {kind}") for kind in it.kinds]
+            traits += [(rows[thing], f"kind {lineage.former(kind)}") for kind in it.kinds]
             texts.append((rows[thing], wordings[rows[thing]]))
         for step in store.steps(rows):
             if not step.inverse:
-                for thing, trait, text in _facts(store, list(rows), step):
+                for thing, trait, text in _facts(store, list(rows), step, lineage):
                     traits.append((rows[thing], trait))
                     texts.append((rows[thing], text))
         owners = np.array([row for row, _ in traits], np.int64)
@@ -98,17 +102,20 @@ def words_in(texts: Sequence[str]) -> Sparse:
     return tags[np.array([rows[text] for text in texts], np.int64)][:, :TAGS_OF_A_SORT]
 
 
-def _facts(store: FactReader, things: list[int], step: Step) -> list[tuple[int, str, str]]:
+def _facts(
+    store: FactReader, things: list[int], step: Step, lineage: Lineage
+) -> list[tuple[int, str, str]]:
     """(thing, trait, its words)"""
     pairs, sort = store.follow(things, step), store.schema().type_after(step)
     linked = store.things({int(end) for _, end in pairs}) if sort is ValueType.THING else {}
 
     def worded(end: Node) -> tuple[str, str]:
         if linked:
-            return linked[int(end)].id, linked[int(end)].name
+            return lineage.former(linked[int(end)].id), linked[int(end)].name
         if isinstance(end, str):
             return (end[:3], "") if sort is ValueType.DATE else (normalise(end), end)  # a decade
         return f"{np.sign(end)} {math.frexp(end)[1]}", ""  # within a factor of two
 
     found = ((int(thing), *worded(end)) for thing, end in pairs)
-    return [(thing, f"{step.relation} {trait}", text) for thing, trait, text in found]
+    relation = lineage.former(step.relation)
+    return [(thing, f"{relation} {trait}", text) for thing, trait, text in found]

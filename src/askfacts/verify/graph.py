@@ -10,6 +10,7 @@ import numpy as np
 from askfacts.facts import Fact, InputError, Node, Relation, Schema, Step, ThingId, ValueType
 from askfacts.ingest.words import says
 from askfacts.store import FactReader
+from askfacts.verify.lineage import UNCHANGED, Lineage
 from askfacts.verify.nodes import End, Nodes
 from askfacts.verify.vectorised import Flags, Ints, digests, find, mix, runs
 
@@ -45,17 +46,21 @@ class Graph:
     judged: Flags  # for each relation: a name or key is evidence, but is not itself judged
     facts: Triples
     stored: list[Fact]  # each of `facts` as the store has it
+    lineage: Lineage  # things and relations are keyed as the model that judges them knows them
 
     @staticmethod
-    def read(store: FactReader) -> "Graph":
+    def read(store: FactReader, lineage: Lineage = UNCHANGED) -> "Graph":
         """Call this inside a snapshot."""
         schema = store.schema()
         usable = (r for r in schema.relations.values() if r.stated and not _role(r, schema))
-        relations = sorted(usable, key=lambda relation: relation.key)
+        relations = sorted(usable, key=lambda relation: lineage.former(relation.key))
         _check_size(relations)
         descriptions = descriptions_of(store, None)
         things = store.things(store.select(None))
-        ends = {t: End.thing(it.id, it.name, descriptions.get(t, "")) for t, it in things.items()}
+        ends = {
+            thing: End.thing(lineage.former(it.id), it.name, descriptions.get(thing, ""))
+            for thing, it in things.items()
+        }
         stored, subjects, objects, numbers = [], [], [], []
         for number, relation in enumerate(relations):
             facts = list(_stated(store, relation))
@@ -89,11 +94,12 @@ class Graph:
             np.array([r.type is ValueType.THING or r.key not in naming for r in relations], bool),
             triples.take(kept),
             [stored[at] for at in kept],
+            lineage,
         )
 
     @cached_property
     def relation_keys(self) -> Ints:
-        return digests(relation.key for relation in self.relations)
+        return digests(self.lineage.former(relation.key) for relation in self.relations)
 
     @cached_property
     def codes(self) -> Ints:

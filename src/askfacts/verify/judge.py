@@ -15,6 +15,7 @@ from askfacts.text import Encoder
 from askfacts.verify.claims import NO_IDEA, Claim
 from askfacts.verify.evidence import Evidence
 from askfacts.verify.graph import SLICES, Graph, Triples
+from askfacts.verify.lineage import Lineage
 from askfacts.verify.model import TOPIC, FactModel, folds_of
 from askfacts.verify.nodes import Nodes
 from askfacts.verify.packing import distrusting, unpack
@@ -32,7 +33,8 @@ _ROUNDS = 8  # of judging a subject's further suspects again
 def placed(graph: Graph, claims: Sequence[Claim]) -> tuple[Nodes, Triples]:
     """Claims by the graph's numbers. A relation that it does not judge is -1."""
     numbers = {r.key: number for number, r in enumerate(graph.relations) if graph.judged[number]}
-    nodes, ends = graph.place([end for claim in claims for end in (claim.subject, claim.object)])
+    given = (end for claim in claims for end in (claim.subject, claim.object))
+    nodes, ends = graph.place([end.respelled(graph.lineage.former) for end in given])
     relations = np.array([numbers.get(claim.relation.key, -1) for claim in claims], np.int64)
     return nodes, Triples(ends[::2], relations, ends[1::2])
 
@@ -42,9 +44,12 @@ class Judge:
 
     def __init__(self, store: FactReader, encoder: Encoder) -> None:
         self._store, self._encoder, self._revision = store, encoder, store.revision()
-        self._graph = graph = Graph.read(store)
+        kept = store.kept(TOPIC)
         with _distrusting():
-            self._model = unpack(FactModel, store.kept(TOPIC)["model"])
+            self._model = unpack(FactModel, kept["model"])
+            lineage = Lineage.read(store, kept)
+        self._graph = graph = Graph.read(store, lineage)
+        with _distrusting():
             self._numbers = self._model.inputs.numbers(graph.relation_keys)
             self._meanings = self._meanings_of(graph.nodes, 0)
 

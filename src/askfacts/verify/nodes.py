@@ -3,7 +3,7 @@
 import math
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -64,6 +64,11 @@ class End(NamedTuple):
         """What the encoder reads: nothing, unless this is a thing with words to its name."""
         text = f"{self.text}, {self.description}" if self.description else self.text
         return text if self.is_thing and any(map(str.isalpha, text)) else ""
+
+    def respelled(self, spelling: Callable[[str], str]) -> "End":
+        """A thing under another id, or the same value."""
+        sort, _, id = self.identity.partition(" ")
+        return self._replace(identity=f"{sort} {spelling(id)}") if self.is_thing else self
 
     def shape(self) -> str:
         """How a value is written: "030-0074321" is "text 999-9999999"."""
