@@ -12,6 +12,7 @@ from askfacts.answer import Alternative, Answer, Citation, Item, Profile, spelle
 from askfacts.facts import Fact, ThingId, ValueType
 from askfacts.index import find_mentions
 from askfacts.plans import Executor, Plan, Result, Things, describe, plain
+from askfacts.plans.clocks import column_clocks, shown
 from askfacts.plans.trees import parts_of_type
 from askfacts.store import FactReader
 from askfacts.text import split
@@ -118,7 +119,8 @@ def cite(facts: Sequence[Fact], store: FactReader) -> list[Citation]:
     for fact, stated in zip(facts, store.origins(facts), strict=True):
         origins = [o._replace(source=short.get(o.source, o.source)) for o in stated]
         source, sheet, row = origins[0] if origins else (None, None, None)
-        end = things[int(fact.object)].name if fact in links else fact.object
+        unit = relations[fact.relation].unit
+        end = things[int(fact.object)].name if fact in links else shown(fact.object, unit)
         subject, label = things[fact.subject].name, relations[fact.relation].label
         citations.append(Citation(subject, label, end, source, row, sheet, tuple(origins[1:])))
     return citations
@@ -138,14 +140,16 @@ def short_names(sources: Collection[str]) -> dict[str, str]:
 def _worded(
     reading: Reading | Written, store: FactReader, names: dict[ThingId, str]
 ) -> Alternative:
-    result = reading.result
+    result, clocks = reading.result, column_clocks(reading.plan, store.schema())
     if result.type is ValueType.THING:
         ids = [int(member) for member in result.members]
         things = store.things(ids)
         items = [Item(things[thing].name, things[thing].id) for thing in ids]
     else:
-        items = [Item(member) for member in result.members]
+        items = [Item(shown(member, clocks[0])) for member in result.members]
     rows = None if result.rows is None else [list(row) for row in plain(result, store)]
+    for row in rows if rows and any(clocks) else ():
+        row[:] = [c if c is None else shown(c, unit) for c, unit in zip(row, clocks, strict=True)]
     wording = describe(reading.plan, store, names)
     return Alternative(wording, round(reading.confidence, 4), items, result.columns, rows)
 

@@ -151,7 +151,7 @@ class Speller:
 
     def quantity(self, operand: object, measure: Measure | None = None) -> int:
         path = measure.path if isinstance(measure, Attribute | Summary) else ()
-        unit = self.atlas.schema.relations[path[-1].relation].unit if path else None
+        relation = self.atlas.schema.relations[path[-1].relation] if path else None
         dated = isinstance(operand, Period | str)
         type_ = ValueType.DATE if dated else ValueType.NUMBER
         if isinstance(operand, Period) and self.type_of(path) is ValueType.NUMBER:
@@ -160,7 +160,7 @@ class Speller:
         items = [
             item
             for item, quantity in enumerate(self.clues.quantities, self.clues.first_quantity)
-            if _same(operand_of(quantity, type_, unit), operand)
+            if _same(operand_of(quantity, type_, relation), operand)
             and self.used.isdisjoint(self.clues.span(item))
         ]
         return self._take(sorted(items, key=lambda i: -len(self.clues.span(i))), "quantity")

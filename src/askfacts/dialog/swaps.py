@@ -212,7 +212,7 @@ def _operand(
         return quantity.period if isinstance(old, Period) else quantity.value
     relation = atlas.schema.relations[path[-1].relation]
     is_date = relation.type is ValueType.DATE
-    return operand_of(quantity, relation.type if is_date else ValueType.NUMBER, relation.unit)
+    return operand_of(quantity, relation.type if is_date else ValueType.NUMBER, relation)
 
 
 def _is_time(value: object) -> bool:

@@ -15,6 +15,7 @@ from askfacts.ingest.cells import Typed, type_column
 from askfacts.ingest.mapping import Mapping
 from askfacts.ingest.words import ends_with, period_of
 from askfacts.text import words_of
+from askfacts.text.clocks import is_clock
 
 Entry: TypeAlias = Value | list[Value] | None
 
@@ -233,10 +234,11 @@ def _type(
     filled = [one for one in alone if any(value is not None for value in one.values)]
     if len(alone) == 1:
         return alone[0]
-    if len({one.type for one in filled}) != 1 or any(one.undecided for one in filled):
+    units = sorted({one.unit for one in filled if one.unit})
+    differ = len({one.type for one in filled}) != 1 or (len(units) > 1 and is_clock(units[0]))
+    if differ or any(one.undecided for one in filled):
         marks = {table.decimal for table in tables}
         return typed(list(chain.from_iterable(cells)), marks.pop() if len(marks) == 1 else None)
-    units = sorted({one.unit for one in filled if one.unit})
     undecided = None
     if len(units) > 1 and not settings.unit:
         undecided = (

@@ -35,6 +35,7 @@ from askfacts.plans.algebra import (
     ValidAt,
     Where,
 )
+from askfacts.plans.clocks import clock_of, shown
 from askfacts.store.interface import FactReader
 
 _NAMES_SHOWN = 3
@@ -184,9 +185,10 @@ class Wording:
         match condition:
             case Compare(what, comparison, operand):
                 words = _IN_TIME if isinstance(operand, Period) else _COMPARISONS
-                return f"{self._measure(what)} {words[comparison]} {self._operand(operand)}"
+                return f"{self._measure(what)} {words[comparison]} {self._operand(operand, what)}"
             case Between(what, low, high):
-                return f"{self._measure(what)} is from {_constant(low)} to {_constant(high)}"
+                ends = self._operand(low, what), self._operand(high, what)
+                return f"{self._measure(what)} is from {' to '.join(ends)}"
             case Contains(path, text, place):
                 return f'{self._path(path)} {_PLACES[place]} "{text}"'
             case Has(path):
@@ -195,7 +197,7 @@ class Wording:
                 return f"it has no {self._path(path)}"
             case Not(Compare(what, "=", operand)):
                 within = "in " if isinstance(operand, Period) else ""
-                return f"{self._measure(what)} is not {within}{self._operand(operand)}"
+                return f"{self._measure(what)} is not {within}{self._operand(operand, what)}"
             case Not(inner):
                 return f"not ({self._condition(inner)})"
             case OfKind(kind):
@@ -206,8 +208,10 @@ class Wording:
             case Either(left, right):
                 return f"({self._condition(left)} or {self._condition(right)})"
 
-    def _operand(self, operand: Value | Period | Plan | Measure) -> str:
-        if isinstance(operand, str | int | float | Period):
+    def _operand(self, operand: Value | Period | Plan | Measure, what: Measure) -> str:
+        if isinstance(operand, int | float):
+            return _constant(shown(operand, clock_of(what, self.schema)))
+        if isinstance(operand, str | Period):
             return _constant(operand)
         if isinstance(operand, Attribute | Arithmetic | Summary):
             return f"its {self._term(operand)}"

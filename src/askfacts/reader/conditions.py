@@ -33,6 +33,7 @@ from askfacts.reader.atlas import Scope
 from askfacts.reader.clues import LONGEST_PATH
 from askfacts.reader.paths import ANY, NAMED, NUMBERS, ORDERED, Measured, Paths, Place, Rule
 from askfacts.text import Quantity, convert
+from askfacts.text.clocks import clock_count, is_clock
 
 PLACES: dict[Op, Literal["anywhere", "start", "end"]] = {
     Op.CONTAINS: "anywhere",
@@ -130,10 +131,10 @@ class Conditions(Paths):
         ends = {
             item: end
             for item in others
-            if (end := operand_of(self.clues.quantity(item), measured.type, measured.unit))
+            if (end := operand_of(self.clues.quantity(item), measured.type, measured.relation))
             is not None
         }
-        operand = operand_of(quantity, measured.type, measured.unit)
+        operand = operand_of(quantity, measured.type, measured.relation)
         if operand is None:
             yield plain_options(Op.MISSING)
         assert operand is not None
@@ -226,14 +227,17 @@ def value_of(source: SetPlan, measure: Measure) -> Plan:
 
 
 def operand_of(
-    quantity: Quantity, type_: ValueType, unit: str | None = None
+    quantity: Quantity, type_: ValueType, relation: Relation | None = None
 ) -> Value | Period | None:
-    """The quantity as a value of this type and unit, if it can be one."""
-    period = quantity.period
+    """The quantity as a value of this type in the relation's unit, if it can be one."""
+    period, unit = quantity.period, relation.unit if relation else None
     if type_ is ValueType.DATE:
         return period
     if quantity.value is None:
         whole_years = period and all(end[4:] in ("", "-01", "-01-01") for end in period)
         return period if whole_years else None
+    if relation and unit and is_clock(unit):
+        typical = relation.high if isinstance(relation.high, int | float) else 0
+        return clock_count(quantity.value, quantity.unit, unit, typical)
     converted = convert(quantity.value, quantity.unit, unit) if quantity.unit and unit else None
     return quantity.value if converted is None else converted

@@ -26,6 +26,7 @@ from askfacts.reader.glossary import (
 )
 from askfacts.reader.traits import holds_years, schema_traits, span_traits
 from askfacts.text import Quantity, is_function_word
+from askfacts.text.clocks import clock_count, is_clock
 
 # The columns of `Features.pairs`. The first EXPLAINING say how far choosing the item accounts
 # for the token.
@@ -206,7 +207,9 @@ class Describer:
             elif (
                 value is not None and isinstance(low, int | float) and isinstance(high, int | float)
             ):
-                found[i] = low <= value <= high
+                unit = relation.unit or ""
+                count = clock_count(value, quantity.unit, unit, high) if is_clock(unit) else value
+                found[i] = count is not None and low <= count <= high
         return found
 
     def _tokens(self, clues: Clues, scores: Floats) -> Floats:

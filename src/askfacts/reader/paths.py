@@ -7,7 +7,7 @@ returns what it built. So one description serves both the search and the making 
 from collections.abc import Collection, Generator
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from askfacts.facts import Step, ValueType
+from askfacts.facts import Relation, Step, ValueType
 from askfacts.plans.algebra import Arithmetic, Attribute, Measure, Path, Summary
 from askfacts.reader.actions import OPERATORS, SUMMARIES, Action, Hint, Op, Options, plain_options
 from askfacts.reader.atlas import Scope
@@ -36,7 +36,7 @@ class Place(NamedTuple):
 class Measured(NamedTuple):
     measure: Measure
     type: ValueType
-    unit: str | None = None
+    relation: Relation | None = None  # whose unit it has
 
 
 class Paths:
@@ -120,7 +120,7 @@ class Paths:
         if action.op in OPERATORS:
             return (yield from self._arithmetic(action.op, place.scope))
         path, end = yield from self.path(place.scope, types, first=action)
-        return Measured(Attribute(path), end.type, self._unit(path))
+        return Measured(Attribute(path), end.type, self._last(path))
 
     def measure_options(self, place: Place, types: Types, empty: bool) -> Options:
         options = self._onward(place.scope, types, 0, empty)
@@ -170,7 +170,7 @@ class Paths:
                 return Measured(Summary(function, path, inner.measure, grouped), inner.type)
             path += (self.atlas.steps[action.item - 1],)
             scope = self.atlas.after[action.item - 1]
-        return Measured(Summary(function, path, over_group=grouped), scope.type, self._unit(path))
+        return Measured(Summary(function, path, over_group=grouped), scope.type, self._last(path))
 
-    def _unit(self, path: Path) -> str | None:
-        return self.atlas.schema.relations[path[-1].relation].unit if path else None
+    def _last(self, path: Path) -> Relation | None:
+        return self.atlas.schema.relations[path[-1].relation] if path else None

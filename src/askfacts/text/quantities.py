@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from askfacts.facts import Period
+from askfacts.text.clocks import CLOCK
 from askfacts.text.language import any_of, word_set
 from askfacts.text.numerals import numerals_at
 from askfacts.text.periods import periods_in, whole_year
@@ -54,7 +55,9 @@ def quantities(tokens: Sequence[Token], today: date | None = None) -> list[Quant
     percent sign, but not a unit's name. "Last year" is counted from `today`.
     """
     line = _Line(tokens)
-    numbers = list(_numbers(line))
+    times = list(_times(line))
+    taken = {at for time in times for at in range(time.start, time.end)}
+    numbers = [number for number in _numbers(line) if number.start not in taken] + times
     dated = [
         (each.form, Quantity(start, end, None, each.period, False, None))
         for each in periods_in(line.text, today or date.today())
@@ -82,6 +85,23 @@ def _is_fragment(part: Quantity, dated: list[tuple[str, Quantity]]) -> bool:
             if form == "year" and part.value in _YEARS:
                 return True
     return False
+
+
+def _times(line: _Line) -> Iterator[Quantity]:
+    """4:32, 1:02:11 and "3pm". Two parts are a count of the last, and three are seconds."""
+    for found in _pattern("time").finditer(line.text):
+        parts = re.findall(r"[\d.]*\d", found["digits"])
+        half = found["before"] or found["after"]
+        is_time = len(parts) > 1 or half or found["mark"]
+        if not is_time or found.start() not in line.starts or found.end() not in line.ends:
+            continue
+        count = Decimal(parts[0])
+        if half and count <= 12:
+            count = count % 12 + 12 * (half.replace(".", "") in word_set("afternoon_words"))
+        for part in parts[1:] or ["30" if found["half"] else "0"]:
+            count = 60 * count + Decimal(part)
+        span = line.starts[found.start()], line.ends[found.end()]
+        yield Quantity(*span, _plain(count), None, False, "s" if len(parts) > 2 else CLOCK)
 
 
 def _numbers(line: _Line) -> Iterator[Quantity]:
@@ -145,6 +165,15 @@ def _plain(value: Decimal) -> int | float:
 def _pattern(name: str) -> re.Pattern[str]:
     if name == "idiom":
         return re.compile(any_of(word_set("not_numbers")))
+    if name == "time":
+        halves = word_set("morning_words") | word_set("afternoon_words")
+        before = any_of(half for half in halves if not half.isascii())
+        after = any_of(word for half in halves if half.isascii() for word in (half, ".".join(half)))
+        return re.compile(
+            rf"(?P<before>{before})?(?<![\d:.])(?P<digits>\d{{1,3}}(?::[0-5]\d){{0,2}}(?:\.\d+)?)"
+            rf"(?![:\d])(?P<mark> ?{any_of(word_set('hour_marks'))}(?![\d一二三四五六七八九])"
+            rf"(?P<half>{any_of(word_set('half_hours'))})?)?(?: ?(?P<after>{after})\b)?"
+        )
     if name == "unit":
         return re.compile(rf"(?P<gap>[ -]?)(?P<unit>{any_of(unit_spellings())})(?![a-z\d])")
     signs = [spelling for spelling in unit_spellings() if re.search(r"[^\w %°/]", spelling)]

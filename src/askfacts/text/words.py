@@ -14,6 +14,9 @@ _INNER_BOUNDARY = re.compile(
     r"(?<=[a-zß-ÿ])(?=[A-ZÀ-Þ])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])"
     r"|(?<=[a-z]{3})(?=\d)|(?<=\d)(?=[A-Z][a-z])"
 )
+# An acronym run into a small word, as in "EUmember": no word starts as "Nm" in "UNmember" does.
+_ACRONYM = re.compile(r"(?<![A-Z])[A-Z]{2,}(?=[a-z]{3})")
+_ONSET = re.compile(r"[aeiou]|.[aeiouy]|[bcfgps]l|[bcdfgptw]r|[cgpstw]h|s[ckmnpqtw]|tw|kn|ps")
 _SEPARATORS = re.compile(r"(?:[\s_\-/\\:;,|()\[\]{}（）]|(?<!\d)\.|\.(?!\d))+")
 
 
@@ -73,4 +76,11 @@ def _replace_ending(word: str, rules: Sequence[Sequence[str]]) -> str:
 
 def words_of(header: str) -> str:
     """A header as plain words: "unitPrice", "unit_price" and "UNIT-PRICE" give "unit price"."""
+    header = _ACRONYM.sub(_set_apart, header.replace("(s)", ""))
     return _SEPARATORS.sub(" ", _INNER_BOUNDARY.sub(" ", header)).strip().lower()
+
+
+def _set_apart(capitals: re.Match[str]) -> str:
+    rest = capitals.string[capitals.end() - 1 :].lower()
+    is_whole = capitals[0].lower() in word_set("acronyms") or not _ONSET.match(rest)
+    return capitals[0] + " " * is_whole

@@ -12,6 +12,7 @@ from askfacts.index import Mention, find_mentions
 from askfacts.ingest.cells import type_column
 from askfacts.store import FactReader
 from askfacts.text import convert, normalise, singular, split, words_of
+from askfacts.text.clocks import is_clock
 from askfacts.verify.graph import is_column
 from askfacts.verify.nodes import End
 from askfacts.verify.results import Check
@@ -132,7 +133,8 @@ class ClaimReader:
             raise Unclear(f'"{text}" has no one reading; write it as 1234.5 or 2024-03-31')
         if End.value(value, relation.type).text:
             raise Unclear(f'"{text}" is not a {relation.type}, and {relation.label} is one')
-        if typed.unit and typed.unit != relation.unit and (relation.unit or value not in held):
+        differs = typed.unit != relation.unit and not is_clock(relation.unit)
+        if typed.unit and differs and (relation.unit or value not in held):
             converted = convert(float(value), typed.unit, relation.unit or "")
             if converted is None:
                 unit = f"in {relation.unit}" if relation.unit else "kept with no unit"

@@ -29,6 +29,7 @@ from askfacts.ingest.cells.numbers import (
     tidy,
 )
 from askfacts.ingest.cells.words import WORDS
+from askfacts.text.clocks import read_clocks
 
 _FITTING_SHARE = 0.7  # of a column's cells, for it to take their type
 _SAMPLE = 200  # distinct cells tried before a whole column is read as one type
@@ -241,6 +242,9 @@ class _Column:
     def _read_numbers(self, texts: Collection[str]) -> _Reading:
         if not self.declared and (any(map(is_code, texts)) or self._are_codes(texts)):
             return _Reading(ValueType.NUMBER, {})
+        counts, pattern = read_clocks([text for text in texts if ":" in text])
+        if 2 * len(counts) > len(texts) and (self.declared or not self._header_is("pair_header")):
+            return _Reading(ValueType.NUMBER, {t: tidy(c) for t, c in counts.items()}, pattern)
         numbers, unit, doubtful = read_numbers(texts, self.decimal)
         if not self.declared and self._header_is("code_header") and len(numbers) < len(texts):
             return _Reading(ValueType.NUMBER, {})  # 224 and 224B are both room numbers

@@ -25,7 +25,7 @@ def split_lists(header: str, texts: Collection[str]) -> dict[str, list[Scalar]] 
     words = plain_header(header)
     if WORDS.pattern("prose_header").search(words):
         return None
-    plural = bool(WORDS.pattern("list_header").search(words))
+    plural = header.endswith("(s)") or bool(WORDS.pattern("list_header").search(words))
     for separator in _SEPARATORS:
         if sum(separator in text for text in texts) * 10 < len(texts):
             continue
@@ -70,5 +70,8 @@ def _are_lists(cells: Collection[list[str]], comma: bool, plural: bool) -> bool:
     moved = len(first & later)
     if not comma:
         return moved * 10 >= len(later) or (ragged and len(several) > 1)
+    # A place and an address have a fixed form, so they come in few lengths.
+    if moved >= 2 and len({len(items) for items in cells}) > 3:
+        return moved * 8 >= len(later)
     reused = sum(counts[item] > 1 for items in several for item in items)
     return moved >= 2 and moved * 4 >= len(later) and reused * 2 > sum(map(len, several))
