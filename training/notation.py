@@ -67,6 +67,9 @@ class _Parser:
         match node:
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 return a.Calculate(_OPERATORS[type(op)], self.plan(left), self.plan(right))
+            case ast.Compare(left, [ast.Lt() | ast.Gt() as op], [right]):
+                sign = "<" if isinstance(op, ast.Lt) else ">"
+                return a.Calculate(sign, self.plan(left), self.plan(right))
             case ast.Call(ast.Name("related"), [left, right]):
                 return a.Related(self.set(left)[0], self.set(right)[0])
             case ast.Call(ast.Name("abs"), [inner]):
@@ -122,10 +125,11 @@ class _Parser:
                 for condition in conditions:
                     plan = reduce(a.Where, self.conditions(condition, scope), plan)
                 return plan, scope
-            case ast.Call(ast.Attribute(source, "group"), [key]):
+            case ast.Call(ast.Attribute(source, "group"), [key], options):
                 plan, scope = self.set(source)
                 path = self.nameless(self.path(key, scope))
-                return a.Group(plan, path), replace(self.catalogue.after(scope, path), rows=scope)
+                group = a.Group(plan, path, *(_constant(option.value) for option in options))
+                return group, replace(self.catalogue.after(scope, path), rows=scope)
             case ast.Call(ast.Attribute(source, "top" | "bottom" | "sort" as name), [_, *_]):
                 return self.top(source, name, node)
             case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as op, right):

@@ -188,7 +188,7 @@ def _plans_in(turn: Turn, executor: Executor) -> Iterator[tuple[Role, Plan]]:
 def counted_by(top: Top) -> SetPlan | None:
     """For "the employee with the most orders", those orders."""
     match top.measure, top.source:
-        case Summary("count", (), None, True), Group(rows, key) if top.k == 1:
+        case Summary("count", (), None, True), Group(rows, key, None) if top.k == 1:
             return Where(rows, Compare(Attribute(key), "=", top))
         case Summary("count", (_, *_) as path, None, False), _ if top.k == 1:
             winner: SetPlan = top

@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 from askfacts.facts import Period, Step, ThingId, Value
 
 Path: TypeAlias = tuple[Step, ...]
-Function: TypeAlias = Literal["count", "distinct", "sum", "mean", "min", "max"]
+Function: TypeAlias = Literal["count", "distinct", "sum", "mean", "median", "min", "max"]
 Comparison: TypeAlias = Literal["=", "<", "<=", ">", ">="]
 Operator: TypeAlias = Literal["+", "-", "*", "/"]
 
@@ -77,11 +77,13 @@ class Top:
 class Group:
     """The things or values that `key` reaches from the source, each with the rows that reach it.
 
-    Until the next `Follow`, a `Summary` with `over_group` runs over a member's rows.
+    Until the next `Follow`, a `Summary` with `over_group` runs over a member's rows. With `by`,
+    dates are cut down to their year or month.
     """
 
     source: SetPlan
     key: Path
+    by: Literal["year", "month"] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,9 +197,12 @@ class Total:
 
 @dataclass(frozen=True, slots=True)
 class Calculate:
-    """Arithmetic on two plans that each give one number or date. "-" is the absolute difference."""
+    """Arithmetic on two plans that each give one number or date. "-" is the absolute difference.
 
-    operator: Operator
+    "<" and ">" compare the two, and give yes or no.
+    """
+
+    operator: Operator | Literal["<", ">"]
     left: Plan
     right: Plan
 

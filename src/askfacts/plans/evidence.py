@@ -126,10 +126,10 @@ class Evidence:
             case Top(source, what):
                 yield from self._support(source, wanted)
                 yield from self._measured(wanted, what)
-            case Group(source, key):
+            case Group(source, key, by):
                 rows = self.members(source).only(wanted.rows().nodes)
                 yield from self._support(source, rows)
-                yield from self._trace(rows, key, set(wanted.nodes))
+                yield from self._trace(rows, key, None if by else set(wanted.nodes))
 
     def _followed(
         self, source: SetPlan, step: Step, transitive: bool, wanted: set[Node]

@@ -31,7 +31,7 @@ from askfacts.plans.links import Links, reach
 from askfacts.plans.pushdown import Pushdown
 from askfacts.plans.related import chains
 from askfacts.plans.results import Members, Result
-from askfacts.plans.scalars import calculate
+from askfacts.plans.scalars import calculate, sort_key, within
 from askfacts.plans.wording import Wording
 from askfacts.store.interface import FactReader
 
@@ -72,6 +72,10 @@ class Executor:
                 a, b = self.run(left), self.run(right)
                 if len(a.members) != 1 or len(b.members) != 1:
                     return Result(ValueType.NUMBER, [])
+                if operator == "<" or operator == ">":
+                    keys = sort_key(a.members[0], a.type), sort_key(b.members[0], a.type)
+                    low, high = keys if operator == "<" else keys[::-1]
+                    return Result(ValueType.BOOLEAN, [] if None in keys else [low < high])
                 number = calculate(operator, a.members[0], b.members[0], (a.type, b.type))
                 if number is None:
                     return Result(ValueType.NUMBER, [])
@@ -132,14 +136,16 @@ class Executor:
                     return Members(ValueType.THING, extreme)
                 members = self._members(source)
                 return members.only(measures.rank(self._links, members, plan))
-            case Group(source, key):
+            case Group(source, key, by):
                 rows = self._members(source)
                 kind, keys = measures.measure(self._links, rows, Attribute(key))
                 groups: dict[Node, list[Node]] = {}
                 for row in rows.nodes:
-                    for value in keys.get(row, ()):
+                    values = keys.get(row, ())
+                    for value in within(values, by) if by else values:
                         groups.setdefault(value, []).append(row)
-                return Members(kind, list(groups), groups=groups, row_type=rows.type)
+                nodes = sorted(groups, key=str) if by else list(groups)
+                return Members(kind, nodes, groups=groups, row_type=rows.type)
 
     def _follow(self, plan: Follow) -> Members:
         source, step = self._members(plan.source), plan.step

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import product
 from operator import itemgetter
+from statistics import median
 from typing import Any, TypeAlias
 
 from askfacts.facts import Node, Step, ValueType
@@ -100,6 +101,8 @@ def _aggregate(
     numbers = [value for value in values if not isinstance(value, str)]
     if not numbers:
         return []
+    if function == "median":
+        return [tidy(median(numbers))]
     return [add_up(numbers) if function == "sum" else tidy(add_up(numbers) / len(numbers))]
 
 

@@ -71,7 +71,7 @@ class Pushdown:
         step = _column(what)
         if not step or self.links.relation(step).type is not ValueType.NUMBER:
             return None
-        if plan.function in ("count", "distinct"):
+        if plan.function in ("count", "distinct", "median"):
             return None
         pairs, added, low, high = store.totals(selection.kind, selection.tests, step.relation)
         if not (is_number(low) and is_number(high)) or added is None:

@@ -50,6 +50,12 @@ def sort_key(value: Node, kind: ValueType) -> Any:
     return str(value).casefold()
 
 
+def within(dates: Sequence[Node], by: str) -> list[Node]:
+    """The years or months that these dates lie in."""
+    found = filter(None, (_DATE.fullmatch(str(value)) for value in dates))
+    return [*dict.fromkeys(day[1] + day[2][: 3 * (by == "month")] for day in found)]
+
+
 def tidy(number: int | float, scale: float = 0.0) -> int | float:
     """Drop binary noise: the digits past the 15th of the number, or of its largest term."""
     if isinstance(number, int) or not math.isfinite(number):

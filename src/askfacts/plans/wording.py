@@ -44,6 +44,7 @@ _FUNCTIONS = {
     "distinct": "number of different",
     "sum": "total",
     "mean": "average",
+    "median": "median",
     "min": "lowest",
     "max": "highest",
 }
@@ -56,7 +57,7 @@ _IN_TIME = {
     ">=": "is in or after",
 }
 _PLACES = {"anywhere": "contains", "start": "starts with", "end": "ends with"}
-_OPERATORS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
+_OPERATORS = {"+": "+", "-": "−", "*": "×", "/": "÷", "<": "<", ">": ">"}
 
 
 def describe(plan: Plan, store: FactReader, names: Mapping[ThingId, str] | None = None) -> str:
@@ -92,8 +93,9 @@ class Wording:
                 return joined[operator].format(*sides)
             case Top():
                 return f"{self.plan(plan.source)}, {self._ranking(plan)}"
-            case Group(source, key):
-                return f"{self._part(source)} grouped by {self._path(key)}"
+            case Group(source, key, by):
+                within = f"{by} of " if by else ""
+                return f"{self._part(source)} grouped by {within}{self._path(key)}"
             case Total(function, source, Attribute(())):
                 return f"{_FUNCTIONS[function]} {self.plan(source)}"
             case Total(function, source, what):
@@ -150,6 +152,8 @@ class Wording:
         match plan:
             case All():
                 return self.plan(plan)
+            case Group(_, _, str() as by):
+                return by
             case Follow(_, step) | Group(_, (*_, step)) if not step.inverse:
                 return self.step(step)
             case Where(source) | Top(source) | Combine(_, source):

@@ -34,7 +34,7 @@ _TESTS = (*get_args(a.Comparison), "!=", "in", "between", *_PLACES)
 _STEPS = ("follow", "where", "and", "or", "without", "top", "sort", "group", *_FUNCTIONS)
 _STEPS += ("table", "exists", "related", *_CALCULATIONS)
 _OPTIONS = {"thing": ["type"], "follow": ["transitive"], "top": ["by", "order"], "sort": ["order"]}
-_OPTIONS |= {"valid": ["at"], "value": list(_TESTS)}
+_OPTIONS |= {"group": ["by"], "valid": ["at"], "value": list(_TESTS)}
 _COMPARABLE = ({ValueType.DATE, ValueType.NUMBER}, {ValueType.THING, ValueType.TEXT})
 _NUMBER = Scope(ValueType.NUMBER)
 
@@ -107,7 +107,11 @@ class _Reader:
                 return self._ranked(step, source, scope), scope
             case "group":
                 path, keys = self.terms.path(given, scope)
-                return a.Group(source, path), keys._replace(rows=scope._replace(rows=None))
+                if (by := step.get("by")) not in (None, "year", "month") or (
+                    by and keys.type is not ValueType.DATE
+                ):
+                    raise InputError('"group" takes "by": "year" or "month", with a path to dates')
+                return a.Group(source, path, by), keys._replace(rows=scope._replace(rows=None))
             case "table":
                 columns = [self._measure(each, scope)[0] for each in _several(given, "table")]
                 return a.Tabulate(source, tuple(columns)), Scope(ValueType.TEXT)
@@ -286,7 +290,10 @@ def _every(conditions: list[a.Condition]) -> a.Condition:
 
 
 def _after(function: str, values: Scope) -> Scope:
-    if function in ("sum", "mean") and values.type not in (ValueType.NUMBER, ValueType.BOOLEAN):
+    if function in ("sum", "mean", "median") and values.type not in (
+        ValueType.NUMBER,
+        ValueType.BOOLEAN,
+    ):
         raise InputError(f'"{function}" needs numbers, but each of these is a {values.type}')
     return values._replace(rows=None) if function in ("min", "max") else _NUMBER
 

@@ -18,7 +18,7 @@ _PATTERN = re.compile(r"(?P<hours>\[0:\])?(?P<first>00?)(?P<rest>(?::00){1,2})\.
 
 
 class _Time(NamedTuple):
-    count: float
+    size: float
     parts: int
     padded: bool
     decimals: int
@@ -53,13 +53,13 @@ def read_clocks(texts: Collection[str]) -> tuple[dict[str, float], str | None]:
         return {}, None
     # Beside 1:02:11, 59:30 is under an hour. Beside 09:30:15, 09:30 has only lost its seconds.
     short = [time for time in times.values() if time.parts == 2]
-    if len(parts) > 1 and all(time.count < 24 * 60 and not time.decimals for time in short):
+    if len(parts) > 1 and all(time.size < 24 * 60 and not time.decimals for time in short):
         return {}, None
     first = "00" if any(time.padded for time in short or times.values()) else "0"
     pattern = "[0:]" * (len(parts) > 1) + first + ":00" * (min(parts) - 1)
     if decimals := max(time.decimals for time in times.values()):
         pattern += "." + "0" * decimals
-    return {text: time.count for text, time in times.items()}, pattern + " AM" * (True in halves)
+    return {text: time.size for text, time in times.items()}, pattern + " AM" * (True in halves)
 
 
 def as_duration(unit: str) -> str:
