@@ -30,13 +30,15 @@ from askfacts.plans.algebra import (
     Where,
 )
 from askfacts.reader.actions import Action, Op
-from askfacts.reader.grammar import Grammar
+from askfacts.reader.grammar import CONTRASTS, Grammar
 from askfacts.reader.judge import answer_key
+from askfacts.reader.repairs import by_period
 from training.reader.chains import Change, Inexpressible, alternatives, backwards, unroll
 from training.reader.spelling import END, TOTAL_OPS, Speller, either
 
 Parts = list[list[Action]]  # a part for each start, change and ending
 LIST = Action(Op.LIST)
+CONTRAST_OPS = {operator: op for op, operator in CONTRASTS.items()}
 
 
 def derive(grammar: Grammar, executor: Executor, plans: Sequence[Plan], detour: bool) -> Parts:
@@ -51,6 +53,7 @@ def derive(grammar: Grammar, executor: Executor, plans: Sequence[Plan], detour: 
             try:
                 parts = _Deriver(grammar.clues, prefer_things, reroot).plan(plan)
                 built = build(grammar, [action for part in parts for action in part])
+                built = by_period(built, grammar.clues)
                 ours, theirs = (answer_key(executor.run(p), executor.store) for p in (built, plan))
                 if ours == theirs:
                     return parts
@@ -226,7 +229,33 @@ class _Deriver(Speller):
     def _gives_things(self, path: Path) -> bool:
         return self.type_of(path) is ValueType.THING
 
+    def _contrast(self, plan: Calculate) -> Parts:
+        """The same figure for two sets that differ in one name, value or time."""
+        left, right = _as_total(plan.left), _as_total(plan.right)
+        if plan.operator not in CONTRAST_OPS:
+            raise Inexpressible("calculation")
+        sides = [
+            _Deriver(self.clues, self.prefer_things, self.reroot)._totals([t])
+            for t in (left, right)
+        ]
+        items = [
+            {a.item for part in side for a in part if self.clues.span(a.item)} for side in sides
+        ]
+        ours, theirs = items[0] - items[1], items[1] - items[0]
+        if len(ours) != 1 or len(theirs) != 1:
+            raise Inexpressible("calculation")
+        operator, first, second = plan.operator, min(ours), min(theirs)
+        if operator != "/" and self.clues.span(second).start < self.clues.span(first).start:
+            operator, second, sides = {"<": ">", ">": "<"}.get(operator, "-"), first, sides[::-1]
+        *changes, ending = sides[0]
+        return [*changes, [Action(CONTRAST_OPS[operator], second), *ending[:-1]]]
+
     def _calculation(self, plan: Calculate) -> Parts:
+        if plan.operator in "<>" and all(map(_is_lookup, (plan.left, plan.right))):
+            things, measure = _split(plan.left)
+            return self.plan(Exists(Where(things, Compare(measure, plan.operator, plan.right))))
+        if not all(map(_is_lookup, (plan.left, plan.right))):
+            return self._contrast(plan)
         (left, ours), (right, theirs) = _split(plan.left), _split(plan.right)
         if left == right:
             return self.plan(Tabulate(left, (Arithmetic(plan.operator, ours, theirs),)))
@@ -241,10 +270,21 @@ class _Deriver(Speller):
         return [[Action(Op.THING, first)], [Action(op, second), *self.measure(ours)]]
 
 
+def _as_total(plan: Plan) -> Total:
+    """One row's value is the sum over that row."""
+    if isinstance(plan, Follow):
+        return Total("sum", plan.source, Attribute((plan.step,)))
+    if not isinstance(plan, Total):
+        raise Inexpressible("calculation")
+    return plan
+
+
+def _is_lookup(plan: Plan) -> bool:
+    return isinstance(plan, Things) or (isinstance(plan, Follow) and _is_lookup(plan.source))
+
+
 def _split(plan: Plan) -> tuple[Things, Attribute]:
     start, changes = unroll(plan)
-    if not isinstance(start, Things) or not all(isinstance(c, Follow) for c in changes):
-        raise Inexpressible("calculation")
     return start, Attribute(tuple(change.step for change in changes))
 
 

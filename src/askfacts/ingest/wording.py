@@ -41,7 +41,7 @@ def _long_forms(value_type: ValueType) -> dict[str, str]:
 def spell_out(words: str, value_type: ValueType) -> str:
     """Lower-case words without shorthand: "order qty" and "releaseyear", as people say them."""
     spelled: list[str] = []
-    for word in words.replace("#", " number ").rstrip("?*").split():
+    for word in re.sub(r"(?<=km) (?=2\b)", "", words).replace("#", " number ").rstrip("?*").split():
         glued = word not in WORDS.set("not_glued") and word not in _long_forms(value_type)
         endings = (e for e in WORDS.list("glued_word") if glued and word[3:].endswith(e))
         ending = next(endings, "")

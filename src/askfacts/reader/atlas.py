@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from askfacts.facts import Relation, Step, ThingId, ValueType
 from askfacts.store.interface import FactReader
+from askfacts.text import split
+from askfacts.text.language import word_set
 
 UNTYPED = "thing"
 # Things with no type show what they are only by the relations they have, so some are looked at.
@@ -79,6 +81,14 @@ class Atlas:
     def from_kind(self) -> NDArray[np.bool_]:
         """(kinds, steps)"""
         return self.masks(self.of_kinds((key,)) for key in self.kinds)
+
+    @cached_property
+    def has_dates(self) -> bool:
+        return any(relation.type is ValueType.DATE for relation in self.relations)
+
+    @cached_property
+    def has_months(self) -> bool:
+        return any(map(holds_months, self.relations))
 
     def relation(self, step: int) -> Relation:
         return self.schema.relations[self.steps[step].relation]
@@ -218,6 +228,13 @@ class Region(Atlas):
             kept = sorted(self._own.keys() & scope.steps.keys())
             self._cut[scope] = replace(scope, steps={self._own[s]: scope.steps[s] for s in kept})
         return self._cut[scope]
+
+
+def holds_months(relation: Relation) -> bool:
+    low, high = relation.low, relation.high
+    if not (isinstance(low, int) and isinstance(high, int) and 1 <= low <= high <= 12):
+        return False
+    return any(token.norm in word_set("month_words") for token in split(relation.label))
 
 
 def _is_link(relation: Relation) -> bool:

@@ -1,7 +1,7 @@
 """Everything in one question that a plan can be built from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from askfacts.facts import Step
 from askfacts.index import Mention
 from askfacts.reader.atlas import Atlas, Scope
 from askfacts.text import Quantity, Token, is_function_word
+from askfacts.text.language import word_set
 
 LONGEST_PATH = 4
 UNREACHABLE = 99
@@ -66,6 +67,13 @@ class Clues:
 
     def quantity(self, item: int) -> Quantity:
         return self.quantities[item - self.first_quantity]
+
+    def says(self, words: str, among: Collection[int] | None = None) -> bool:
+        """Whether the question, or these tokens of it, has a word from that list."""
+        free = (t for at, t in enumerate(self.tokens) if among is None or at in among)
+        norms = [token.norm for token in free]
+        listed, text = word_set(words), "".join(norms)
+        return any(w in norms if w.isascii() else w in text for w in listed)
 
     @cached_property
     def visible(self) -> NDArray[np.bool_]:

@@ -1,8 +1,9 @@
 """The part of the grammar that builds conditions."""
 
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import reduce
-from typing import Literal
+from typing import Literal, cast
 
 from askfacts.facts import Period, Relation, Step, Value, ValueType
 from askfacts.index import Mention
@@ -29,12 +30,14 @@ from askfacts.plans.algebra import (
     Where,
 )
 from askfacts.reader.actions import COMPARISONS, TOTALS, Action, Hint, Op, Options, plain_options
-from askfacts.reader.atlas import Scope
+from askfacts.reader.atlas import Scope, holds_months
 from askfacts.reader.clues import LONGEST_PATH
-from askfacts.reader.paths import ANY, NAMED, NUMBERS, ORDERED, Measured, Paths, Place, Rule
+from askfacts.reader.paths import ANY, NAMED, NUMBERS, ORDERED, Measured, Paths, Place, Rule, T
 from askfacts.text import Quantity, convert
 from askfacts.text.clocks import clock_count, is_clock
+from askfacts.text.yearless import MONTH_NUMBER, YEARLESS, settled
 
+FEW_VALUES = 24
 PLACES: dict[Op, Literal["anywhere", "start", "end"]] = {
     Op.CONTAINS: "anywhere",
     Op.STARTS: "start",
@@ -83,9 +86,11 @@ class Conditions(Paths):
                 return Not((yield from self.condition((yield options), place)))
             case Op.MATCH:
                 path = yield from self.path_to(place.scope, action.item)
-                return equal_to(self.clues.mention(action.item), path)
+                return self._replaceable(
+                    action.item, lambda i: equal_to(self.clues.mention(i), path)
+                )
             case Op.BOUND:
-                return (yield from self._bound(self.clues.quantity(action.item), place))
+                return (yield from self._bound(action.item, place))
             case Op.VERSUS:
                 return (yield from self._versus(action.item, place))
             case Op.TEST:
@@ -111,6 +116,22 @@ class Conditions(Paths):
         scope = self.clues.scopes[item - self.clues.first_mention]
         return Where(everything(scope), equal_to(mention, (Step(mention.relation),)))
 
+    def _replaceable(
+        self, item: int, make: Callable[[int], T], peers: Sequence[int] | None = None
+    ) -> T:
+        """The part that an item makes, noting what its like in the question would make instead."""
+        if peers is None:
+            ours = self.clues.mention(item)
+            peers = [
+                other
+                for other, theirs in enumerate(self.clues.mentions, self.clues.first_mention)
+                if (ours.relation, ours.kind) == (theirs.relation, theirs.kind)
+                and (ours.things, ours.values) != (theirs.things, theirs.values)
+            ]
+        part = make(item)
+        self.instead |= {other: (part, make(other)) for other in peers}
+        return part
+
     def _narrower_kinds(self, scope: Scope) -> Options:
         kinds = self.atlas.schema.kinds
         below = set(self.atlas.family(*scope.kinds))
@@ -124,14 +145,15 @@ class Conditions(Paths):
             if key in below or key in above
         }
 
-    def _bound(self, quantity: Quantity, place: Place) -> Rule[Condition]:
+    def _bound(self, item: int, place: Place) -> Rule[Condition]:
+        quantity = self.clues.quantity(item)
         types = frozenset(t for t in ORDERED if operand_of(quantity, t) is not None)
         measured = yield from self.measure(place, types, empty=place.scope.type in types)
         others = self.free(self.clues.first_quantity, self.clues.first_phrase)
         ends = {
-            item: end
-            for item in others
-            if (end := operand_of(self.clues.quantity(item), measured.type, measured.relation))
+            other: end
+            for other in others
+            if (end := operand_of(self.clues.quantity(other), measured.type, measured.relation))
             is not None
         }
         operand = operand_of(quantity, measured.type, measured.relation)
@@ -139,6 +161,12 @@ class Conditions(Paths):
             yield plain_options(Op.MISSING)
         assert operand is not None
         action = yield plain_options(*COMPARISONS) | {Action(Op.BETWEEN, i): Hint() for i in ends}
+        if action.op is Op.EQUAL:
+            operands = {item: operand} | ends
+            peers = [i for i in ends if _are_alike(quantity, self.clues.quantity(i), measured)]
+            return self._replaceable(
+                item, lambda i: Compare(measured.measure, "=", operands[i]), peers
+            )
         if action.op is not Op.BETWEEN:
             return Compare(measured.measure, COMPARISONS[action.op], operand)
         self.take(action.item)
@@ -191,14 +219,29 @@ class Conditions(Paths):
         ends = self.steps(Op.STEP, scope, frozenset({self.atlas.after[start.item - 1].type}))
         ends = {a: hint for a, hint in ends.items() if a != start and a in times}
         end = yield ends | plain_options(Op.MISSING)
-        period = self.clues.quantity(action.item).period if action.item else None
+        period = None
+        if action.item:
+            relation = self.atlas.relation(start.item - 1)
+            dated = operand_of(self.clues.quantity(action.item), ValueType.DATE, relation)
+            if not isinstance(dated, Period):
+                yield plain_options(Op.MISSING)
+            period = cast(Period, dated)
         first, last = self.atlas.steps[start.item - 1], self.atlas.steps[end.item - 1]
         return ValidAt(*((last, first) if self.is_earlier(last, first) else (first, last)), period)
 
 
+def _are_alike(one: Quantity, other: Quantity, measured: Measured) -> bool:
+    """Two times, or two values of a column that has few."""
+    if one.period or other.period:
+        return bool(one.period and other.period)
+    return measured.relation is not None and measured.relation.object_count <= FEW_VALUES
+
+
 def _may_be_years(relation: Relation) -> bool:
     low, high = relation.low, relation.high
-    return isinstance(low, int) and isinstance(high, int) and (low < 0 or high > 200)
+    if not (isinstance(low, int) and isinstance(high, int)):
+        return False
+    return (low < 0 or high > 200) and (high < 2500 or high == 9999)  # or "no end yet"
 
 
 def everything(scope: Scope) -> SetPlan:
@@ -231,8 +274,14 @@ def operand_of(
 ) -> Value | Period | None:
     """The quantity as a value of this type in the relation's unit, if it can be one."""
     period, unit = quantity.period, relation.unit if relation else None
+    if quantity.unit == YEARLESS and period:
+        if type_ is not ValueType.DATE:
+            return None
+        return settled(period, str(relation.low), str(relation.high)) if relation else period
     if type_ is ValueType.DATE:
         return period
+    if quantity.unit == MONTH_NUMBER and relation and not holds_months(relation):
+        return None
     if quantity.value is None:
         whole_years = period and all(end[4:] in ("", "-01", "-01-01") for end in period)
         return period if whole_years else None

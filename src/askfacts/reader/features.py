@@ -11,6 +11,7 @@ from askfacts.reader.actions import Action, Options
 from askfacts.reader.atlas import Atlas
 from askfacts.reader.clues import Clues
 from askfacts.reader.concepts import ASKS, BACK, HIGH, IS, LOW, OTHER
+from askfacts.reader.conditions import operand_of
 from askfacts.reader.glossary import (
     CONTEXT,
     EXACT,
@@ -24,9 +25,10 @@ from askfacts.reader.glossary import (
     Matches,
     Meanings,
 )
-from askfacts.reader.traits import holds_years, schema_traits, span_traits
+from askfacts.reader.traits import has_unit, holds_years, schema_traits, span_traits
 from askfacts.text import Quantity, is_function_word
 from askfacts.text.clocks import clock_count, is_clock
+from askfacts.text.yearless import MONTH_NUMBER, YEARLESS
 
 # The columns of `Features.pairs`. The first EXPLAINING say how far choosing the item accounts
 # for the token.
@@ -202,7 +204,10 @@ class Describer:
         value, period = quantity.value, quantity.period
         for i, relation in enumerate(self.atlas.relations):
             low, high = relation.low, relation.high
-            if period and (relation.type is ValueType.DATE or holds_years(relation)):
+            if quantity.unit in (YEARLESS, MONTH_NUMBER):
+                is_ordered = relation.type in (ValueType.DATE, ValueType.NUMBER)
+                found[i] = is_ordered and operand_of(quantity, relation.type, relation) is not None
+            elif period and (relation.type is ValueType.DATE or holds_years(relation)):
                 found[i] = str(low) < period.end and period.start[:4] <= str(high)
             elif (
                 value is not None and isinstance(low, int | float) and isinstance(high, int | float)
@@ -234,7 +239,7 @@ class Describer:
             marked[:, 2 if m.match in ("exact", "alias") else 3] = 1
             marks[m.start, 4] = 1
         for q in clues.quantities:
-            flags = q.value is not None, q.period is not None, q.ordinal, q.unit is not None
+            flags = q.value is not None, q.period is not None, q.ordinal, has_unit(q)
             marks[q.start : q.end, 5:9] = np.maximum(marks[q.start : q.end, 5:9], flags)
         for phrase in clues.phrases:
             marks[phrase.start : phrase.end, 9] += phrase.quoted

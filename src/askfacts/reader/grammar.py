@@ -1,7 +1,7 @@
 """How a plan is built: start from a thing, value or kind, change that set, and end."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Literal, cast
 
 from askfacts.facts import ValueType
 from askfacts.plans.algebra import (
@@ -22,18 +22,25 @@ from askfacts.plans.algebra import (
     Total,
     Where,
 )
+from askfacts.plans.trees import swapped
 from askfacts.reader.actions import TOTALS, Action, Hint, Op, Options, plain_options
 from askfacts.reader.conditions import Conditions, value_of
 from askfacts.reader.paths import ANY, NUMBERS, ORDERED, SORTABLE, WIDEST_CHOICE, Place, Rule
 
 _ORDERS = (Op.HIGHEST, Op.LOWEST, Op.DESCENDING, Op.ASCENDING)
-_ENDINGS = {Op.LIST, Op.EXISTS, Op.SHOW, Op.RELATED, Op.DIFFERENCE, Op.RATIO, *TOTALS}
+CONTRASTS: dict[Op, Literal["-", "/", ">", "<"]] = {
+    Op.DIFFERENCE: "-",
+    Op.RATIO: "/",
+    Op.ABOVE: ">",
+    Op.BELOW: "<",
+}
+_ENDINGS = {Op.LIST, Op.EXISTS, Op.SHOW, Op.RELATED, *CONTRASTS, *TOTALS}
 
 
 class Grammar(Conditions):
     def replay(self, actions: Sequence[Action]) -> Options | Plan:
         """The options open after these choices, or the plan that they complete."""
-        self.used = set()
+        self.used, self.instead = set(), {}
         rule = self._plan()
         options = next(rule)
         try:
@@ -63,7 +70,8 @@ class Grammar(Conditions):
             kind = self.atlas.kinds[action.item - clues.first_kind]
             return All(kind), Place(self.atlas.of_kinds((kind,)))
         self.take(action.item)
-        return self.named(action.item), Place(clues.scopes[action.item - clues.first_mention])
+        scope = clues.scopes[action.item - clues.first_mention]
+        return self._replaceable(action.item, self.named), Place(scope)
 
     def _options(self, plan: SetPlan, place: Place) -> Options:
         options = plain_options(Op.MISSING, Op.LIST)
@@ -79,7 +87,11 @@ class Grammar(Conditions):
         repeats = isinstance(plan, Follow) and not plan.transitive
         if repeats and self.atlas.number[cast(Follow, plan).step] in scope.steps:
             options[Action(Op.REPEAT)] = Hint()
-        if isinstance(plan, Things):
+        if not isinstance(plan, Things):
+            peers = (item for item in self.instead if self.used.isdisjoint(self.clues.span(item)))
+            is_plain = not place.rows and not isinstance(plan, Top)
+            options |= {Action(op, i): Hint(1) for i in peers if is_plain for op in CONTRASTS}
+        else:
             for item in self.free(self.clues.first_mention, self.clues.first_quantity):
                 if self.clues.mention(item).things:
                     alike = self.is_among(item, scope)
@@ -135,6 +147,11 @@ class Grammar(Conditions):
                 return Related(plan, self.named(action.item))
             case Op.SHOW:
                 return Tabulate(plan, (yield from self._columns(place)))
+            case _ if action.op in CONTRASTS and not isinstance(plan, Things):
+                figure = yield plain_options(Op.MISSING, *TOTALS)
+                ours = yield from self._total(figure.op, plan, place)
+                theirs = swapped(ours, dict([self.instead[action.item]]))
+                return Calculate(CONTRASTS[action.op], ours, theirs)
             case Op.DIFFERENCE | Op.RATIO:
                 divides = action.op is Op.RATIO
                 measured = yield from self.measure(place, NUMBERS if divides else ORDERED)

@@ -8,7 +8,7 @@ import numpy as np
 
 from askfacts.arrays import Array, Backend
 from askfacts.facts import Undecided, ValueType
-from askfacts.plans import Executor, Result, plain
+from askfacts.plans import Calculate, Executor, Result, plain
 from askfacts.reader.actions import Op
 from askfacts.reader.features import (
     IN_SPAN,
@@ -69,6 +69,8 @@ def run_all(
         except Undecided:
             if not found:
                 raise
+            continue
+        if isinstance(plan, Calculate) and not result.members:  # a side has no value, or several
             continue
         key = answer_key(result, executor.store)
         candidate = found.setdefault(key, Candidate(replace(proposal, plan=plan), result, 0.0))

@@ -40,13 +40,15 @@ class Measured(NamedTuple):
 
 
 class Paths:
-    """Holds what the rules share for one question. `used` is reset for each run of the grammar."""
+    """Holds what the rules share for one question. `used` and `instead` are reset for each run."""
 
     def __init__(self, clues: Clues, relevance: Collection[float]) -> None:
         self.clues = clues
         self.atlas = clues.atlas
         self.relevance = list(relevance)  # for each step, its best match with the question
         self.used: set[int] = set()  # tokens taken by the mentions and quantities chosen so far
+        # For an item like one that was chosen: that one's part of the plan, and its own.
+        self.instead: dict[int, tuple[object, object]] = {}
         self._steps: dict[tuple[Op, Scope, Types], Options] = {}
         self._conditions: dict[tuple[Scope, frozenset[int]], Options] = {}
 

@@ -13,7 +13,7 @@ from askfacts.reader.glossary import Meanings
 from askfacts.reader.grammar import Grammar
 from askfacts.reader.model import Model, stack
 from askfacts.reader.proofreading import statement
-from askfacts.reader.pruning import with_glosses, without_units
+from askfacts.reader.pruning import with_glosses, without_idle_dates, without_units
 from askfacts.reader.scout import Scout, is_wide
 from askfacts.reader.search import HOPELESS, Proposal, search
 from askfacts.reader.vetoes import with_vetoes
@@ -50,8 +50,9 @@ class Proposer:
 
     def clues(self, question: str) -> Clues:
         tokens = split(question)
-        numbers = quantities(tokens)[:MOST_QUANTITIES]
-        mentions = without_units(find_mentions(self.store, tokens, self.encoder), numbers, tokens)
+        mentions = find_mentions(self.store, tokens, self.encoder)
+        numbers = without_idle_dates(quantities(tokens), mentions, self.atlas)[:MOST_QUANTITIES]
+        mentions = without_units(mentions, numbers, tokens)
         mentions = with_glosses(mentions, tokens, self.store)
         return Clues(self.atlas, question, tokens, mentions, numbers)
 

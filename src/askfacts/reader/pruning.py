@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from askfacts.facts import Node, Step
 from askfacts.index import Mention
+from askfacts.reader.atlas import Atlas
 from askfacts.store.interface import FactReader
 from askfacts.text import Quantity, Token
+from askfacts.text.units import unit_spellings
+from askfacts.text.yearless import MONTH_NUMBER, YEARLESS
 
 MOST_OWNERS = 200
 
@@ -14,9 +17,35 @@ MOST_OWNERS = 200
 def without_units(
     mentions: Sequence[Mention], quantities: Sequence[Quantity], tokens: Sequence[Token]
 ) -> list[Mention]:
-    """The K of "3000 K" names nothing."""
+    """The K of "3000 K" and the km of "5 square km" name nothing."""
     units = {(q.end, q.end + 1, q.unit) for q in quantities}
-    return [m for m in mentions if (m.start, m.end, tokens[m.start].text) not in units]
+    spelt = [
+        range(q.end, q.end + 2)
+        for q in quantities
+        if q.unit and unit_spellings().get(" ".join(t.norm for t in tokens[q.end :][:2])) == q.unit
+    ]
+    return [
+        m
+        for m in mentions
+        if (m.start, m.end, tokens[m.start].text) not in units
+        and not any(m.start in unit and m.end - 1 in unit for unit in spelt)
+    ]
+
+
+def without_idle_dates(
+    quantities: Sequence[Quantity], mentions: Sequence[Mention], atlas: Atlas
+) -> list[Quantity]:
+    """A month's name is no date inside a stored name, nor a number where no column holds months."""
+
+    def is_idle(quantity: Quantity) -> bool:
+        if quantity.unit not in (YEARLESS, MONTH_NUMBER):
+            return False
+        around = (m for m in mentions if m.start <= quantity.start and quantity.end <= m.end)
+        if any(m.match in ("exact", "alias") for m in around):
+            return True
+        return not atlas.has_months if quantity.unit == MONTH_NUMBER else not atlas.has_dates
+
+    return [quantity for quantity in quantities if not is_idle(quantity)]
 
 
 def with_glosses(

@@ -1,13 +1,12 @@
 """Finishing touches to a plan that need no learning."""
 
 from dataclasses import replace
-from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from askfacts.facts import ValueType
+from askfacts.facts import Step, ValueType
 from askfacts.plans import Executor, Plan
 from askfacts.plans.algebra import (
     All,
@@ -17,19 +16,21 @@ from askfacts.plans.algebra import (
     Group,
     Has,
     OfKind,
+    SetPlan,
     Tabulate,
     Things,
     Top,
     Total,
     Where,
 )
-from askfacts.plans.trees import parts_of_type, swapped
+from askfacts.plans.trees import swapped
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.conditions import value_of
 from askfacts.reader.features import IN_SPAN, KIND_LISTED, KIND_SPELT, SPELT
 from askfacts.reader.proposer import Proposals
+from askfacts.reader.repairs import repaired
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS
 from askfacts.text.language import word_set
@@ -37,11 +38,14 @@ from askfacts.text.language import word_set
 Flags: TypeAlias = NDArray[np.bool_]
 
 _SPELT = 0.9
+MOST_COLUMNS = 12
 MOST_CHECKED = 2000  # members whose kinds are looked up
 
 
 def with_names(plan: Plan, executor: Executor) -> Plan:
-    """A table about several things says which thing each row is about."""
+    """A table about several things says which each row is about, and a nameless row is shown."""
+    if isinstance(plan, Where | Top | Follow):
+        return _spelled_out(plan, executor)
     if not isinstance(plan, Tabulate) or len(plan.measures) < 2 or Attribute() in plan.measures:
         return plan
     rows = plan.source
@@ -56,31 +60,33 @@ def with_names(plan: Plan, executor: Executor) -> Plan:
     return replace(plan, measures=(Attribute(), *plan.measures))
 
 
+def _spelled_out(rows: SetPlan, executor: Executor) -> Plan:
+    """Rows with neither name nor key as a table, led by their date if they have one."""
+    result, schema = executor.run(rows), executor.store.schema()
+    if result.type is not ValueType.THING or not result.members:
+        return rows
+    (first,) = executor.store.things([int(result.members[0])]).values()
+    kind = schema.kinds[first.kinds[0]]
+    if kind.names or kind.keys or first.name != kind.label:
+        return rows
+    own = [r for r in schema.relations.values() if kind.key in r.subjects][:MOST_COLUMNS]
+    own = [r for r in own if r.count == r.subject_count and not r.undecided]
+    dated = [r for r in own if r.type is ValueType.DATE][:1]
+    steps = dict.fromkeys(Step(relation.key) for relation in dated + own)
+    return Tabulate(rows, tuple(Attribute((step,)) for step in steps)) if steps else rows
+
+
 def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Plan:
     items = [action.item for action in proposal.actions if action.item]
     pairs = proposals.features.pairs
     taken = pairs[items][:, :, [IN_SPAN, SPELT]].max(axis=(0, 2), initial=0) > _SPELT
     taken |= pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
-    plan = _by_frequency(_widened(proposal, proposals), proposals.clues)
+    plan = _widened(proposal, proposals)
+    plan = repaired(plan, proposals.clues, np.flatnonzero(~taken).tolist(), executor)
     if isinstance(plan, Exists) and _asks_further(proposals.clues):
         plan = _witnesses(plan)
     plan = _completed(plan, proposals, ~taken, executor)
     return with_names(_narrowed(plan, proposals, ~taken, executor), executor)
-
-
-def _by_frequency(plan: Plan, clues: Clues) -> Plan:
-    """What happens most often has the shortest interval."""
-    pairs = pairwise(token.norm for token in clues.tokens)
-    degree = next((first for first, word in pairs if word in word_set("frequency_words")), "")
-    is_most = degree in word_set("upward_words")
-    if not is_most and degree not in word_set("downward_words"):
-        return plan
-    for top in parts_of_type(plan, Top):
-        if isinstance(top.measure, Attribute) and top.measure.path:
-            label = clues.atlas.schema.relations[top.measure.path[-1].relation].label
-            if not word_set("interval_words").isdisjoint(label.split()):
-                return swapped(plan, {top: replace(top, descending=not is_most)})
-    return plan
 
 
 def _witnesses(plan: Exists) -> Plan:

@@ -19,6 +19,7 @@ from askfacts.reader.glossary import MOST_REMEMBERED, Floats
 from askfacts.text import Quantity, is_function_word, split
 from askfacts.text.language import word_table
 from askfacts.text.words import singular
+from askfacts.text.yearless import MONTH_NUMBER, YEARLESS
 
 MATCHES = ("exact", "alias", "key", "inflected", "partial", "typo", "translated")
 MOST_OWNERS = 40  # of the kinds at one end of a relation, which in a graph can be thousands
@@ -62,6 +63,10 @@ def span_traits(clues: Clues) -> Floats:
     rows += [_quantity(clues, quantity) for quantity in clues.quantities]
     rows += [_phrase(phrase) for phrase in clues.phrases]
     return _table(rows)
+
+
+def has_unit(quantity: Quantity) -> bool:
+    return quantity.unit not in (None, YEARLESS, MONTH_NUMBER)
 
 
 def holds_years(relation: Relation) -> bool:
@@ -160,7 +165,7 @@ def _quantity(clues: Clues, quantity: Quantity) -> dict[str, float]:
         "ordinal": quantity.ordinal,
         "small": value is not None and 0 < value <= 10,
         "is one": value == 1,
-        "unit": quantity.unit is not None,
+        "unit": has_unit(quantity),
         "length": min(1.0, (end - start) / 4),
         "inside longer": any(map(holds, clues.quantities)),
         "inside name": max((m.score for m in clues.mentions if holds(m)), default=0),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from askfacts.facts import ValueType
+from askfacts.reader.absurdities import absurdities
 from askfacts.reader.actions import OPERATORS, Action, Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
@@ -48,6 +49,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
 
     def judged(proposal: Proposal) -> Proposal:
         faults = sum(rule(proposal, clues, features) for rule in rules)
+        faults += absurdities(proposal, clues, features)
         faults += 2 * _misreads_a_possessive(proposal, clues, possessives)
         faults += can_date and not any(action.op in _DATING for action in proposal.actions)
         return replace(proposal, penalty=PENALTY * faults)

@@ -48,7 +48,8 @@ def _read(text: str) -> _Time | None:
 def read_clocks(texts: Collection[str]) -> tuple[dict[str, float], str | None]:
     """The count for each text that is a time, and the pattern that they share."""
     times = {text: time for text in texts if (time := _read(text))}
-    parts, halves = ({time[at] for time in times.values()} for at in (1, 4))
+    parts = {time.parts for time in times.values()}
+    halves = {time.twelve_hour for time in times.values()}
     if not times or len(halves) > 1 or (len(parts) > 1 and True in halves):
         return {}, None
     # Beside 1:02:11, 59:30 is under an hour. Beside 09:30:15, 09:30 has only lost its seconds.

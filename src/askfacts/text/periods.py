@@ -13,6 +13,7 @@ from askfacts.text.numerals import small_numeral, whole_number
 
 _DAYS = {"day": 1, "week": 7}
 _MONTHS = {"month": 1, "quarter": 3, "half": 6, "year": 12, "decade": 120, "century": 1200}
+_LEAP = 2000  # stands in for a year that is not given
 _FIELD = re.compile(r"\{([a-z_]+)\}")
 
 
@@ -21,6 +22,7 @@ class Dated(NamedTuple):
     end: int
     form: str  # the key of the pattern in a language's `periods` table
     period: Period
+    lacks: str = ""  # "year" or "month", if the period has only a stand-in for that
 
 
 def periods_in(text: str, today: date) -> Iterator[Dated]:
@@ -30,12 +32,13 @@ def periods_in(text: str, today: date) -> Iterator[Dated]:
             for found in pattern.finditer(text):
                 # Not every match is a date: 31 February, or the 14th month.
                 with suppress(ValueError, OverflowError):
-                    for period in _read(form, found.groupdict(), today):
-                        yield Dated(*found.span(), form, period)
+                    own, _, lacks = form.partition("_without_")
+                    for period in _read(own, found.groupdict(), today):
+                        yield Dated(*found.span(), own, period, lacks)
 
 
 def whole_year(year: int) -> Period:
-    return _interval("year", date(year, 1, 1))
+    return interval("year", date(year, 1, 1))
 
 
 @cache
@@ -61,6 +64,7 @@ def _patterns(code: str) -> list[tuple[str, re.Pattern[str]]]:
         "shift": any_of(words["shifts"]),
         "interval": any_of(words["intervals"]),
         "name": any_of(words["relative_periods"]),
+        "holiday": any_of(words["holidays"]),
     }
     return [
         (form, re.compile(rf"(?<![a-z])(?<!{digit})(?:{body})(?!(?<=[a-z\d])[a-z\d])"))
@@ -77,30 +81,32 @@ def _words_for(unit: str, code: str) -> list[str]:
 def _read(form: str, fields: dict[str, str], today: date) -> Iterator[Period]:
     if "name" in fields:
         unit, shift = word_table("relative_periods")[fields["name"]]
-        yield _interval(unit, today, shift)
+        yield interval(unit, today, shift)
     elif "interval" in fields:
         yield _relative(form, fields, today)
     elif form == "century":
         # As most people mean it: the 20th century is the 1900s.
-        yield _interval(form, date(max((_number(fields["century"]) - 1) * 100, 1), 1, 1))
+        yield interval(form, date(max((_number(fields["century"]) - 1) * 100, 1), 1, 1))
     elif form == "decade":
         for year in _years(fields, today, either_century=True):
             if year % 10 == 0:
-                yield _interval(form, date(year, 1, 1))
+                yield interval(form, date(year, 1, 1))
             if year % 100 == 0 and "year" in fields:
-                yield _interval("century", date(year, 1, 1))
+                yield interval("century", date(year, 1, 1))
     else:
-        day = _number(fields.get("day", "1"))
-        yield _interval(form, date(_years(fields, today)[0], _month(form, fields), day))
+        named = word_table("holidays").get(fields.get("holiday", ""))
+        month, day = named or (_month(form, fields), _number(fields.get("day", "1")))
+        is_dated = not fields.keys().isdisjoint(("year", "early_year", "short_year"))
+        yield interval(form, date(_years(fields, today)[0] if is_dated else _LEAP, month, day))
 
 
 def _relative(form: str, fields: dict[str, str], today: date) -> Period:
     unit = word_table("intervals")[fields["interval"]]
     if form == "shifted":
-        return _interval(unit, today, word_table("shifts")[fields["shift"]])
+        return interval(unit, today, word_table("shifts")[fields["shift"]])
     count = _number(fields.get("count", "1"))
     if form == "ago":
-        return _interval(unit, today, -count)
+        return interval(unit, today, -count)
     first, last = sorted([today, _moved(today, unit, count if form == "coming" else -count)])
     return Period(first.isoformat(), (last + timedelta(1)).isoformat())
 
@@ -140,7 +146,7 @@ def _number(text: str) -> int:
     return number
 
 
-def _interval(unit: str, within: date, shift: int = 0) -> Period:
+def interval(unit: str, within: date, shift: int = 0) -> Period:
     """The calendar day, week, month… that holds a date, or the one `shift` on from that."""
     if unit in _DAYS:
         first = within - timedelta(within.weekday() if unit == "week" else 0)

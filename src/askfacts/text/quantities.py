@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import cache
+from itertools import permutations
 from typing import NamedTuple
 
 from askfacts.facts import Period
 from askfacts.text.clocks import CLOCK
-from askfacts.text.language import any_of, word_set
+from askfacts.text.language import any_of, word_set, word_table
 from askfacts.text.numerals import numerals_at
 from askfacts.text.periods import periods_in, whole_year
 from askfacts.text.tokens import Token
 from askfacts.text.units import unit_spellings
+from askfacts.text.yearless import MONTH_NUMBER, YEARLESS, completed
 
 _YEARS = range(1000, 2200)  # a bare number in this range may be a year
+_MOST_SHARING = 8
 _LARGEST_INTEGER = 2**63 - 1
 
 
@@ -58,9 +61,13 @@ def quantities(tokens: Sequence[Token], today: date | None = None) -> list[Quant
     times = list(_times(line))
     taken = {at for time in times for at in range(time.start, time.end)}
     numbers = [number for number in _numbers(line) if number.start not in taken] + times
+    today = today or date.today()
     dated = [
-        (each.form, Quantity(start, end, None, each.period, False, None))
-        for each in periods_in(line.text, today or date.today())
+        (
+            each.form,
+            Quantity(start, end, None, each.period, False, YEARLESS if each.lacks else None),
+        )
+        for each in completed([*periods_in(line.text, today)], today)
         if (start := line.starts.get(each.start)) is not None
         and (end := line.ends.get(each.end)) is not None
     ]
@@ -70,8 +77,27 @@ def quantities(tokens: Sequence[Token], today: date | None = None) -> list[Quant
         if form == "year":  # a year may be stored as a plain number
             quantity = quantity._replace(value=int(quantity.period.start[:4]))
         found.append(quantity)
-    found = [each for each in found + numbers if not _is_fragment(each, dated)]
+    found += [*numbers, *_sharing_a_scale(numbers, tokens)]
+    found = [each for each in found if not _is_fragment(each, dated)]
+    for at, token in enumerate(tokens):
+        month = word_table("months").get(token.norm)
+        if month and any(each.start <= at < each.end for _, each in dated):
+            found.append(Quantity(at, at + 1, month, None, False, MONTH_NUMBER))
     return sorted(dict.fromkeys(found), key=lambda each: (each.start, -each.end))
+
+
+def _sharing_a_scale(numbers: Sequence[Quantity], tokens: Sequence[Token]) -> Iterator[Quantity]:
+    """The 2 of "2 to 5 million"."""
+    joined = (
+        (first, whole, bare)
+        for first, whole, bare in permutations(numbers[:_MOST_SHARING], 3)
+        if first.end + 1 == whole.start == bare.start and bare.end < whole.end
+        if tokens[first.end].norm in word_set("range_words")
+    )
+    for first, whole, bare in joined:
+        if first.value and whole.value and bare.value and first.value < bare.value:
+            scaled = Decimal(str(first.value)) * round(whole.value / bare.value)
+            yield first._replace(value=_plain(scaled), period=None, unit=whole.unit)
 
 
 def _is_fragment(part: Quantity, dated: list[tuple[str, Quantity]]) -> bool:

@@ -1,0 +1,129 @@
+"""Plans that no one could mean, whatever the schema's words. Each lowers a plan's score."""
+
+from collections.abc import Iterator
+from itertools import combinations, takewhile
+
+from askfacts.facts import Period, Schema
+from askfacts.plans import Plan
+from askfacts.plans.algebra import (
+    Attribute,
+    Between,
+    Calculate,
+    Compare,
+    Condition,
+    Either,
+    Has,
+    Not,
+    Things,
+    Where,
+)
+from askfacts.plans.trees import parts_of_type
+from askfacts.reader.actions import Op
+from askfacts.reader.clues import Clues
+from askfacts.reader.features import IN_SPAN, SPELT, Features
+from askfacts.reader.search import Proposal
+from askfacts.text.language import word_table
+
+_WHOLE = ("exact", "alias", "key")
+
+
+def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
+    items = [action.item for action in proposal.actions]
+    taken = features.pairs[items][:, :, [IN_SPAN, SPELT]].max(axis=(0, 2)) > 0.4
+    free = [at for at, is_taken in enumerate(taken) if not is_taken]
+    averages = any(action.op in (Op.MEAN, Op.AVERAGE) for action in proposal.actions)
+    return (
+        2 * _contradicts_itself(proposal.plan, clues.atlas.schema)
+        + 2 * (clues.says("beyond_words", free) or (clues.says("median_words", free) > averages))
+        + _invents_an_or(proposal.plan, clues)
+        + _drops_a_scale(proposal, clues)
+        + _drops_a_date(proposal, clues)
+        + _ignores_capitals(proposal, clues)
+    )
+
+
+def _conjunctions(plan: Plan) -> Iterator[list[Condition]]:
+    for where in parts_of_type(plan, Where):
+        conditions = [where.condition]
+        while isinstance(source := where.source, Where):
+            conditions.append((where := source).condition)
+        yield conditions
+
+
+def _contradicts_itself(plan: Plan, schema: Schema) -> bool:
+    """A column with one value in each row is fixed, and then tested again."""
+
+    def tested(condition: Condition) -> Attribute | None:
+        match condition:
+            case Compare(Attribute(path)) | Between(Attribute(path)) | Not(Has(path)) if path:
+                relations = [schema.relations[step.relation] for step in path if not step.inverse]
+                is_single = all(each.count == each.subject_count for each in relations)
+                return Attribute(path) if is_single and len(relations) == len(path) else None
+        return None
+
+    def fixes(condition: Condition, other: Condition) -> bool:
+        match condition, other:
+            case Compare(_, "=", Period() as one), Compare(_, "=", Period() as two):
+                return one.end <= two.start or two.end <= one.start
+            case Compare(_, "=", Things(ours)), Compare(_, "=", Things(theirs)):
+                return set(ours).isdisjoint(theirs)
+            case Compare(_, "=", str() | int() | float()), _:
+                return condition != other
+        return False
+
+    return any(
+        tested(one) and tested(one) == tested(other) and (fixes(one, other) or fixes(other, one))
+        for conditions in _conjunctions(plan)
+        for one, other in combinations(conditions, 2)
+    )
+
+
+def _invents_an_or(plan: Plan, clues: Clues) -> bool:
+    """ "And" can join two values of one column, but only "or" offers two columns."""
+    return not clues.says("or_words") and any(
+        isinstance(either.left, Compare)
+        and isinstance(either.right, Compare)
+        and either.left.measure != either.right.measure
+        and type(either.left.operand) is not type(either.right.operand)
+        for either in parts_of_type(plan, Either)
+    )
+
+
+def _drops_a_scale(proposal: Proposal, clues: Clues) -> bool:
+    """ "50 million" is 50 only in a column that is kept in millions."""
+    high = None
+    for at, (op, item) in enumerate(proposal.actions):
+        if op is Op.BOUND:
+            steps = [*takewhile(lambda a: a.op is Op.STEP, proposal.actions[at + 1 :])]
+            high = clues.atlas.relation(steps[-1].item - 1).high if steps else None
+        if op in (Op.BOUND, Op.BETWEEN) and isinstance(high, int | float):
+            ours = clues.quantity(item)
+            scaled = (q.value or 0 for q in clues.quantities if q.start == ours.start)
+            if ours.value and any(0 < 1000 * ours.value <= value <= 10 * high for value in scaled):
+                return True
+    return False
+
+
+def _drops_a_date(proposal: Proposal, clues: Clues) -> bool:
+    """Some part of a day or month that the question gives is left out."""
+    used = {at for action in proposal.actions for at in clues.span(action.item)}
+    named = {at for mention in clues.mentions for at in range(mention.start, mention.end)}
+    dates = (q for q in clues.quantities if q.period and q.value is None)
+    return not isinstance(proposal.plan, Calculate) and any(
+        at not in used | named and (token.kind == "number" or token.norm in word_table("months"))
+        for date in dates
+        for at, token in enumerate(clues.tokens[date.start : date.end], date.start)
+    )
+
+
+def _ignores_capitals(proposal: Proposal, clues: Clues) -> bool:
+    """A word in capitals is the code that is spelt so, and not the name that is like it."""
+    named = range(clues.first_mention, clues.first_quantity)
+    return any(
+        not ours.same_case and other.same_case and other.score >= ours.score - 0.2
+        for ours in (clues.mention(item) for _, item in proposal.actions if item in named)
+        if ours.end == ours.start + 1 and clues.tokens[ours.start].text.isupper()
+        for other in clues.mentions
+        if (other.start, other.end) == (ours.start, ours.end) and other.match in _WHOLE
+        if not set(ours.things) & set(other.things)
+    )

@@ -1,0 +1,118 @@
+"""What single words settle about a plan, where the network has no choice for it or often slips."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import pairwise
+
+from askfacts.facts import ValueType
+from askfacts.plans import Executor, Plan
+from askfacts.plans.algebra import (
+    Attribute,
+    Calculate,
+    Compare,
+    Either,
+    Exists,
+    Follow,
+    Group,
+    Summary,
+    Things,
+    Top,
+    Total,
+    Where,
+)
+from askfacts.plans.trees import mapped, parts_of_type, swapped
+from askfacts.reader.clues import Clues
+from askfacts.reader.conditions import value_of
+from askfacts.reader.traits import holds_years
+from askfacts.text.language import word_set
+
+
+def repaired(plan: Plan, clues: Clues, free: Collection[int], executor: Executor) -> Plan:
+    """`free` holds the tokens that no name, number or label of the plan accounts for."""
+    plan = by_period(_by_frequency(plan, clues), clues)
+    if clues.says("median_words", free):
+        plan = _with_medians(plan)
+    if clues.says("choice_words", free):
+        plan = _as_choice(plan)
+    for words, function in (("first_words", "min"), ("last_words", "max")):
+        if clues.says(words, free) and _lists_times(plan, clues, executor):
+            assert isinstance(plan, Follow)
+            plan = Top(plan, Attribute(), descending=function == "max")
+    return _without_sums_of_one(plan, executor)
+
+
+def by_period(plan: Plan, clues: Clues) -> Plan:
+    """Dates are grouped by the month or year that the question asks for."""
+    dated = {at for quantity in clues.quantities for at in range(quantity.start, quantity.end)}
+    free = set(range(len(clues.tokens))) - dated
+    for group in parts_of_type(plan, Group):
+        if group.key and clues.atlas.schema.type_after(group.key[-1]) is ValueType.DATE:
+            # "Which was better, 2023 or 2024?" names the periods without the word.
+            lengths = {_length(q.period.start, q.period.end) for q in clues.quantities if q.period}
+            compared = len(parts_of_type(group, Either)) == 1 == len(lengths)
+            for by in ("month", "year"):
+                if clues.says(f"{by}_words", free) or (compared and lengths == {by}):
+                    return swapped(plan, {group: replace(group, by=by)})
+    return plan
+
+
+def _length(start: str, end: str) -> str:
+    months = 12 * (int(end[:4]) - int(start[:4])) + int(end[5:7]) - int(start[5:7])
+    return {1: "month", 12: "year"}.get(months, "") if start[8:] == end[8:] == "01" else ""
+
+
+def _by_frequency(plan: Plan, clues: Clues) -> Plan:
+    """What happens most often has the shortest interval."""
+    pairs = pairwise(token.norm for token in clues.tokens)
+    degree = next((first for first, word in pairs if word in word_set("frequency_words")), "")
+    is_most = degree in word_set("upward_words")
+    if not is_most and degree not in word_set("downward_words"):
+        return plan
+    for top in parts_of_type(plan, Top):
+        if isinstance(top.measure, Attribute) and top.measure.path:
+            label = clues.atlas.schema.relations[top.measure.path[-1].relation].label
+            if not word_set("interval_words").isdisjoint(label.split()):
+                return swapped(plan, {top: replace(top, descending=not is_most)})
+    return plan
+
+
+def _with_medians(plan: Plan) -> Plan:
+    def median(part: object) -> object | None:
+        is_mean = isinstance(part, Total | Summary) and part.function == "mean"
+        return replace(part, function="median") if is_mean else None  # type: ignore[type-var]
+
+    return mapped(plan, median)
+
+
+def _as_choice(plan: Plan) -> Plan:
+    """ "Is it red or blue?" asks for the colour."""
+    match plan:
+        case Exists(
+            Where(source, Either(Compare(Attribute() as one, "="), Compare(other, "=")))
+        ) if one == other and one.path and isinstance(source, Things):
+            return value_of(source, one)
+    return plan
+
+
+def _lists_times(plan: Plan, clues: Clues, executor: Executor) -> bool:
+    if not isinstance(plan, Follow) or parts_of_type(plan, Top):
+        return False
+    relation = clues.atlas.schema.relations[plan.step.relation]
+    is_time = relation.type is ValueType.DATE or holds_years(relation)
+    return is_time and len(executor.run(plan).members) > 1
+
+
+def _without_sums_of_one(plan: Plan, executor: Executor) -> Plan:
+    """Two single rows are compared by their own values."""
+    if not isinstance(plan, Calculate):
+        return plan
+    sides = [side for side in (plan.left, plan.right) if isinstance(side, Total)]
+    if len(sides) == 2 and all(
+        side.function in ("sum", "mean")
+        and isinstance(side.measure, Attribute)
+        and len(side.measure.path) == 1 == len(executor.run(side.source).members)
+        and len(executor.run(value_of(side.source, side.measure)).members) == 1
+        for side in sides
+    ):
+        return Calculate(plan.operator, *(value_of(side.source, side.measure) for side in sides))
+    return plan
