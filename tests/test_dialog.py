@@ -302,9 +302,14 @@ def test_the_chat_command_needs_a_memory(cli):
     assert "askfacts.db" in ran.err
 
 
+def test_a_bare_name_is_not_tested_against_an_earlier_answer(memory):
+    turns = ["Who supplies Roast Coffee?", "which country are they in?", "what about Fish Cakes?"]
+    assert last(memory, *turns).values in (["Harbour Foods"], ["Norway"])
+
+
 def test_names_are_completed(memory):
-    names = sorted(memory.names(), key=str.casefold)
-    assert completions("price of black t", names) == ["price of Black Tea"]
-    assert completions("那杭", names) == ["那杭州"]
-    assert completions("price of jack", names) == []
-    assert completions("/w", names) == ["/why"]
+    assert completions("price of black t", memory) == ["price of Black Tea"]
+    assert completions("那杭", memory) == ["那杭州"]
+    assert completions("price of jack", memory) == []
+    assert completions("/w", memory) == ["/why"]
+    assert completions("price of tea", memory) == []

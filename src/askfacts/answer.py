@@ -112,7 +112,7 @@ class Answer:
         columns, rows = self._table()
         facts = [[f.subject, f.relation, f.object, f.source, f.row] for f in self.evidence]
         headers = ["subject", "relation", "object", "source", "row"]
-        sure = f" ({min(int(self.confidence * 100), 99)}% sure)" if self.confidence < 1 else ""
+        sure = f" ({sureness(self.confidence)})" if self.confidence < 1 else ""
         return (
             (_html_table(columns, rows) if rows else "<p><b>None</b></p>")
             + f"<p><small>read as {_html(self.reading)}{sure}</small></p>"
@@ -146,6 +146,11 @@ def spelled(value: Value | None) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else str(value)
+
+
+def sureness(confidence: float) -> str:
+    """Rounded down, so that a guess is never shown as certain."""
+    return f"{min(int(confidence * 100), 99)}% sure"
 
 
 def _library(name: str) -> Any:

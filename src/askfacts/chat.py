@@ -84,10 +84,7 @@ class Chat:
 
 
 def _agrees(listener: Listener, question: str) -> bool:
-    if listener.reader.unreadable(question):
-        return False
-    utterance, _ = listener.hear(question)
-    return utterance.has("yes") and not (utterance.content or utterance.given or utterance.asks)
+    return not listener.reader.unreadable(question) and listener.hear(question)[0].only_agrees
 
 
 def _focus(referent: Referent | None, probability: float, store: FactReader) -> Focus:

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from askfacts.answer import Answer, Item, spelled
 from askfacts.facts import InputError
-from askfacts.questions import numbered, parse, turns_of
+from askfacts.questions import lines_of, parse, turns_of
 
 Given = TypeVar("Given")
 Outcome = Literal["right", "wrong", "declined"]
@@ -73,11 +73,7 @@ def judge(answer: Answer, expected: Any, table: bool = False) -> Outcome:
 
 
 def _cases(path: Path, skipped: list[int]) -> Iterator[tuple[int, bool, dict[str, Any]]]:
-    try:
-        lines = path.read_bytes().splitlines()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    for number, line in numbered(lines):
+    for number, line in lines_of(path):
         try:
             record = parse(line)
             if not record.keys() & {"question", "turns", "answers", "rows"}:

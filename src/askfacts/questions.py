@@ -1,11 +1,11 @@
-"""Files of questions: JSON Lines, each line a question or a conversation."""
+"""Files of JSON Lines: questions and conversations above all, but also claims and clicks."""
 
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from askfacts.examples.example import Answers, Example
 from askfacts.facts import InputError, Value
@@ -13,6 +13,8 @@ from askfacts.facts import InputError, Value
 # A file, or its lines as dicts, or (question, answers) pairs.
 Pairs: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any] | tuple[str, Any]]
 
+Records: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+Read = TypeVar("Read")
 MOST_EXAMPLES = 200_000
 MOST_TURNS = 100
 _LONGEST = 2000  # characters of a question
@@ -23,7 +25,7 @@ def numbered(lines: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
-def parse(line: bytes) -> dict[str, Any]:
+def parse(line: bytes, example: str = '{"question": "…"}') -> dict[str, Any]:
     try:
         record = json.loads(line.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -31,8 +33,30 @@ def parse(line: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):
-        raise InputError('not a JSON object; write one such as {"question": "…"} on each line')
+        raise InputError(f"not a JSON object; write one such as {example} on each line")
     return record
+
+
+def lines_of(path: Path) -> Iterator[tuple[int, bytes]]:
+    try:
+        return numbered(path.read_bytes().splitlines())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path") from None
+
+
+def read_all(given: Records, read: Callable[[Mapping[str, Any]], Read], example: str) -> list[Read]:
+    """Every record of a file or of a list of dicts, or an error that names the first bad one."""
+    found = []
+    source, items = _items(given, f"dicts such as {example}", "record")
+    for number, item in items:
+        try:
+            record = parse(item, example) if isinstance(item, bytes) else item
+            if not isinstance(record, Mapping):
+                raise InputError(f"not a dict; give one such as {example}")
+            found.append(read(record))
+        except InputError as error:
+            raise InputError(f"{source} {number}: {error}") from None
+    return found
 
 
 def turns_of(record: dict[str, Any]) -> list[dict[str, Any]]:
@@ -100,17 +124,14 @@ def _value(given: Any) -> Value:
     raise InputError(f"{given!r:.40} is no answer; give names, ids, numbers, true or false")
 
 
-def _items(pairs: Pairs, wanted: str) -> tuple[str, Iterable[tuple[int, Any]]]:
+def _items(pairs: Pairs, wanted: str, noun: str = "pair") -> tuple[str, Iterable[tuple[int, Any]]]:
     """What to call an item in a message, and the numbered items: a file's lines, as bytes."""
     if isinstance(pairs, str | os.PathLike):
         path = Path(pairs).expanduser()
-        try:
-            return f"{path} line", numbered(path.read_bytes().splitlines())
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}; check the path") from None
+        return f"{path} line", lines_of(path)
     if not isinstance(pairs, Iterable) or isinstance(pairs, Mapping | bytes):
         raise InputError(f"give a file's path, or a list of {wanted}")
-    return "pair", enumerate(pairs, 1)
+    return noun, enumerate(pairs, 1)
 
 
 def _record(item: Any) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from typing import IO, Any
 
 import click
 
-from askfacts.answer import Alternative, Answer, Citation, spelled
+from askfacts.answer import Alternative, Answer, Citation, spelled, sureness
 from askfacts.cli import options
+from askfacts.cli.batches import batch_of
 from askfacts.cli.screen import counted, first, note, say, say_json, table
 from askfacts.cli.storing import print_warnings
 from askfacts.facts import InputError, ModelError, StoreError
@@ -23,12 +24,7 @@ _ROWS_SHOWN = 5
 @click.command()
 @click.argument("words", nargs=-1, metavar="QUESTION")
 @options.from_files
-@click.option(
-    "--batch",
-    type=click.File("rb"),
-    metavar="FILE",
-    help='JSON Lines of {"question": …}, or - for standard input. Prints a JSON line for each.',
-)
+@batch_of('{"question": …}')
 @click.option(
     "--evidence",
     type=click.IntRange(0),
@@ -199,8 +195,7 @@ def print_answer(answer: Answer, with_facts: bool = False) -> None:
     else:
         for value in answer.values or ["None"]:
             say(spelled(value), bold=True)
-    # Rounded down, so that a guess is never shown as certain.
-    note("read as", f"{answer.reading}  ({min(int(answer.confidence * 100), 99)}% sure)")
+    note("read as", f"{answer.reading}  ({sureness(answer.confidence)})")
     if with_facts:
         for at, fact in enumerate(answer.evidence):
             stated = f"{fact.subject} → {fact.relation} → {spelled(fact.object)}"

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,7 +27,6 @@ COMMANDS = {
     "/quit": "leave; so does Ctrl-D",
 }
 _MOST_COMPLETIONS = 50
-_LONGEST_NAME = 60  # characters before the cursor that may be the start of a name
 
 
 @click.command()
@@ -47,9 +45,10 @@ def chat(
     db: Path,
     as_json: bool,
 ) -> None:
-    """Hold a conversation: one question on each line, and follow-ups are understood.
+    """Hold a conversation, with follow-ups.
 
-    Tab completes names. /why explains the last answer, and /new starts afresh.
+    Ask one question on each line. Tab completes names. /why explains the last answer, and /new
+    starts afresh.
     """
     if not paths and (more or mapping or encoding):
         raise click.UsageError("Files, --mapping and --encoding go with --from.")
@@ -77,19 +76,13 @@ def chat(
                 say_json(last) if as_json else print_answer(last)
 
 
-def completions(line: str, names: Sequence[str]) -> list[str]:
-    """The ways to finish a name at the end of the line. `names` are sorted without case."""
+def completions(line: str, memory: Memory) -> list[str]:
+    """The ways to finish the line. Each begins as it does, or readline would cut what was typed."""
     if line.startswith("/"):
         return [command for command in COMMANDS if command.startswith(line)]
-    for start in range(max(len(line) - _LONGEST_NAME, 0), len(line)):
-        before = line[start - 1 : start]
-        if not (before.isascii() and before.isalnum() and line[start].isascii()):
-            typed = line[start:].casefold()
-            first = bisect_left(names, typed, key=str.casefold)
-            onward = names[first : first + _MOST_COMPLETIONS]
-            if found := [name for name in onward if name.casefold().startswith(typed)]:
-                return [line[:start] + name for name in found]
-    return []
+    offered = memory.complete(line, limit=_MOST_COMPLETIONS)
+    lines = (line[: each.start] + safe(each.name) for each in offered)
+    return [each for each in lines if each.casefold().startswith(line.casefold())]
 
 
 def _lines(memory: Memory) -> Iterator[str]:
@@ -116,14 +109,11 @@ def _complete_names(memory: Memory) -> None:
     with suppress(ImportError):
         import readline
 
-        names: list[str] = []
         found: list[str] = []
 
         def complete(line: str, state: int) -> str | None:
-            if not names:
-                names.extend(sorted(map(safe, memory.names()), key=str.casefold))
             if state == 0:
-                found[:] = completions(line, names)
+                found[:] = completions(line, memory)
             return found[state] if state < len(found) else None
 
         readline.set_completer_delims("")  # a name may have spaces, so the whole line is completed

@@ -1,23 +1,20 @@
 """Check facts, and find stored ones that look wrong."""
 
 from collections.abc import Iterable
-from itertools import islice
+from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, Any
 
 import click
 
 from askfacts.answer import Citation, spelled
 from askfacts.cli import options
 from askfacts.cli.asking import places
+from askfacts.cli.batches import batch_of, reply_to_each
 from askfacts.cli.screen import counted, first, note, progress_bar, say, say_json
-from askfacts.facts import InputError
-from askfacts.questions import numbered
-from askfacts.verify.records import record_in
-from askfacts.verify.results import Check, Score
-
-if TYPE_CHECKING:
-    from askfacts.memory import Memory
+from askfacts.facts import Value
+from askfacts.questions import parse
+from askfacts.verify.results import NO_IDEA, Check, Score
 
 _CLAIM = '{"subject": "…", "relation": "…", "object": "…"}'
 _LINES_AT_ONCE = 8192
@@ -29,12 +26,7 @@ seeded = click.option(
 
 @click.command(context_settings={"ignore_unknown_options": True})  # so that -5 is an object
 @click.argument("claim", nargs=-1, metavar="SUBJECT RELATION OBJECT")
-@click.option(
-    "--batch",
-    type=click.File("rb"),
-    metavar="FILE",
-    help='JSON Lines of {"subject", "relation", "object"}, or - for standard input.',
-)
+@batch_of('{"subject", "relation", "object"}')
 @click.option(
     "--evidence",
     type=click.IntRange(0),
@@ -51,7 +43,9 @@ def check(
     db: Path,
     as_json: bool,
 ) -> None:
-    """Say whether a claim is stated, contradicted, likely or unlikely.
+    """Say how likely a claim is.
+
+    It is stated, contradicted, likely, unlikely or unknown.
 
     \b
       askfacts check Chai supplier "Exotic Liquids"
@@ -61,10 +55,8 @@ def check(
     with options.opened(db, model) as memory:
         if batch is not None:
             memory.sources()  # a missing memory is an error even for an empty batch
-            lines = numbered(batch)
-            while some := list(islice(lines, _LINES_AT_ONCE)):
-                _check_lines(memory, some, evidence or 0)
-            return
+            check_all = partial(memory.check_all, evidence=evidence or 0)
+            return reply_to_each(batch, _claim_in, check_all, _refusal, _LINES_AT_ONCE)
         subject, relation, end = claim
         result = memory.check(subject, relation, end, evidence=20 if evidence is None else evidence)
     if as_json:
@@ -126,20 +118,14 @@ def learn_facts(dev: Path | None, seed: int, model: Path | None, db: Path, as_js
         note("unused", f"{learned.dev_unused:,} that the facts settle, or that are unclear")
 
 
-def _check_lines(memory: "Memory", lines: list[tuple[int, bytes]], evidence: int) -> None:
-    from askfacts.memory.checking import claim_of
+def _claim_in(line: bytes) -> tuple[str, str, Value]:
+    from askfacts.memory.checking import claim_in
 
-    claims, errors = [], {}
-    for number, line in lines:
-        try:
-            record = record_in(line, _CLAIM)
-            claims.append(claim_of(*map(record.get, ("subject", "relation", "object"))))
-        except InputError as error:
-            reply = Check("unknown", 0.5, str(error)).to_dict()
-            errors[number] = reply | {"error": f"line {number}: {error}"}
-    checks = iter(memory.check_all(claims, evidence=evidence))
-    for number, _ in lines:
-        say_json(errors.get(number) or next(checks))
+    return claim_in(parse(line, _CLAIM))
+
+
+def _refusal(reason: str) -> dict[str, Any]:
+    return Check("unknown", NO_IDEA, reason).to_dict()
 
 
 def _stated(fact: Citation) -> str:

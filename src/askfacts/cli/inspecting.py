@@ -73,12 +73,7 @@ def show(words: tuple[str, ...], limit: int, db: Path, as_json: bool) -> None:
 def _only(schema: Schema, types: Sequence[str]) -> Schema:
     kinds: dict[str, Kind] = {}
     for name in types:
-        called = {
-            key: kind
-            for key, kind in schema.kinds.items()
-            if name.casefold() in (key.casefold(), kind.label.casefold())
-        }
-        if not called:
+        if not (called := schema.kinds_called(name)):
             labels = first([kind.label for kind in schema.kinds.values()], 20)
             raise InputError(f'there is no type "{name}"; use one of: {labels}')
         kinds |= called

@@ -1,21 +1,17 @@
 """Order results for one user."""
 
-from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, Any
 
 import click
 
 from askfacts.cli import options
+from askfacts.cli.batches import batch_of, reply_to_each
 from askfacts.cli.checking import seeded
 from askfacts.cli.screen import counted, note, progress_bar, say, say_json, table
 from askfacts.facts import InputError
 from askfacts.personal.history import REQUEST, RankingScore, request_of
-from askfacts.questions import numbered
-from askfacts.verify.records import record_in
-
-if TYPE_CHECKING:
-    from askfacts.memory import Memory
+from askfacts.questions import parse
 
 _LINES_AT_ONCE = 512
 
@@ -24,12 +20,7 @@ _LINES_AT_ONCE = 512
 @click.argument("results", nargs=-1, metavar="ID…")
 @click.option("--user", metavar="NAME", help="Whom the results are for.")
 @click.option("--query", metavar="TEXT", default="", help="What they searched for.")
-@click.option(
-    "--batch",
-    type=click.File("rb"),
-    metavar="FILE",
-    help='JSON Lines of {"user", "query", "results"}, or - for standard input.',
-)
+@batch_of('{"user", "query", "results"}')
 @options.encoder
 @options.common
 def rerank(
@@ -51,10 +42,7 @@ def rerank(
     with options.opened(db, model) as memory:
         if batch is not None:
             memory.sources()  # a missing memory is an error even for an empty batch
-            lines = numbered(batch)
-            while some := list(islice(lines, _LINES_AT_ONCE)):
-                _rerank_lines(memory, some)
-            return
+            return reply_to_each(batch, _request_in, memory.rerank_all, _refusal, _LINES_AT_ONCE)
         ranked = memory.rerank(user or "", query, results)
     if as_json:
         return say_json(ranked)
@@ -107,17 +95,13 @@ def learn_clicks(
         note("dev", _scored(learned.dev))
 
 
-def _rerank_lines(memory: "Memory", lines: list[tuple[int, bytes]]) -> None:
-    requests, errors = [], {}
-    for number, line in lines:
-        try:
-            request = request_of(record := record_in(line, REQUEST))
-            requests.append((request.user, request.query, record["results"]))
-        except InputError as error:
-            errors[number] = {"results": [], "scores": [], "error": f"line {number}: {error}"}
-    ranked = iter(memory.rerank_all(requests))
-    for number, _ in lines:
-        say_json(errors.get(number) or next(ranked))
+def _request_in(line: bytes) -> tuple[str, str, list[Any]]:
+    request = request_of(record := parse(line, REQUEST))
+    return request.user, request.query, record["results"]  # ids come back as they were given
+
+
+def _refusal(reason: str) -> dict[str, Any]:
+    return {"results": [], "scores": []}
 
 
 def _scored(score: RankingScore) -> str:

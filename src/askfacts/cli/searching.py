@@ -33,7 +33,7 @@ def search(
     db: Path,
     as_json: bool,
 ) -> None:
-    """List the facts nearest in meaning to some words, with their sources.
+    """List the facts nearest in meaning to some words.
 
     \b
       askfacts search something to drink

@@ -42,7 +42,6 @@ class Reply:
     verdict: Verdict
     # What the turn may have been about, likeliest first. None stands for nothing said before.
     focus: list[tuple[Referent | None, float]] = field(default_factory=list)
-    about: Referent | None = None  # what the answer took it to be about
 
 
 class Situation(NamedTuple):
@@ -110,7 +109,7 @@ class Conversation:
             utterance, likeness = listener.hear(back.rest)
         if restating.lacks_year(utterance) and least != 0:
             return Reply(Verdict("unknown", [], _NO_YEAR, executor))
-        if utterance.has("yes") and not (utterance.content or utterance.given or utterance.asks):
+        if utterance.only_agrees:
             return self._confirm(executor)
         if settled := self._settle(utterance, store, executor):
             return settled
@@ -149,8 +148,7 @@ class Conversation:
         if turn is not None:
             turn = replace(turn, opens=turn.opens and not is_restated)
             self.remember(turn, listener.store, verdict.executor)
-        node = best.intent.node if best and verdict.status != "unknown" else None
-        return Reply(verdict, spread, node.referent if node else None)
+        return Reply(verdict, spread)
 
     def remember(self, turn: Turn, store: FactReader, executor: Executor) -> None:
         self.history = kept([*self.history, spoken(turn, executor)])

@@ -21,6 +21,10 @@ def fits(
         # "What else did he write?" is not "who wrote it?" over again.
         was_told_who = any(node.answers_who and not node.age for node in graph.nodes)
         return not (utterance.has("else") or (utterance.is_personal and was_told_who))
+    # Nor is "what about Chang?" a question of yes or no about Chang and an earlier answer.
+    only_names = utterance.has("about") and not (utterance.asks or utterance.content)
+    if isinstance(plan, Exists) and intent.move is Move.ABOUT and only_names:
+        return False
     if isinstance(plan, Exists) and utterance.seeks_a_value:
         return False
     is_listed = intent.move is Move.ABOUT and pool.is_set and pool.size == len(pool.members)

@@ -177,7 +177,7 @@ def _plans_in(turn: Turn, executor: Executor) -> Iterator[tuple[Role, Plan]]:
             if isinstance(outer, Where | Combine):
                 if isinstance(inner, All):
                     yield Role.KIND, inner
-            elif not _is_name(inner) and not _is_passage(outer, inner, executor):
+            elif not isinstance(inner, Things) and not _is_passage(outer, inner, executor):
                 yield Role.SUBJECT, inner
     for things in parts_of_type(turn.plan, Things)[:_MOST_NAMED]:
         yield Role.NAMED, things
@@ -194,10 +194,6 @@ def counted_by(top: Top) -> SetPlan | None:
             winner: SetPlan = top
             return reduce(Follow, path, winner)
     return None
-
-
-def _is_name(plan: Plan) -> bool:
-    return isinstance(plan, Things)
 
 
 def _is_passage(outer: Plan, inner: Plan, executor: Executor) -> bool:

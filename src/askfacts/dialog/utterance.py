@@ -100,6 +100,10 @@ class Utterance:
         opening = (self.tokens[at].norm for at in front + after_comma if at in plain)
         return self.has("count") or any(word in words("asking") for word in opening)
 
+    @property
+    def only_agrees(self) -> bool:
+        return self.has("yes") and not (self.content or self.given or self.asks)
+
     @cached_property
     def names_a_kind(self) -> bool:
         return not self.stems(self.content).isdisjoint(self._kind_stems)

@@ -79,6 +79,14 @@ class Schema:
     def type_after(self, step: Step) -> ValueType:
         return ValueType.THING if step.inverse else self.relations[step.relation].type
 
+    def kinds_called(self, name: str) -> dict[str, Kind]:
+        """Those with this key or label, in any letter case."""
+        return {
+            key: kind
+            for key, kind in self.kinds.items()
+            if name.casefold() in (key.casefold(), kind.label.casefold())
+        }
+
     def resembles(self, other: "Schema") -> bool:
         """Whether only counts, ranges and examples differ, as after most small changes."""
         pairs = ((self.kinds, other.kinds), (self.relations, other.relations))

@@ -22,11 +22,10 @@ def brief_answer(answer: Answer, limit: int) -> dict[str, Any]:
 
 def brief_schema(schema: Schema, only: str | None) -> dict[str, Any]:
     """Each type with the relations that lead from it, the largest first."""
-    kinds = sorted(schema.kinds.values(), key=lambda kind: -kind.count)
-    if only is not None:
-        kinds = [k for k in kinds if only.casefold() in (k.key.casefold(), k.label.casefold())]
-        if not kinds:
-            raise InputError(f'there is no type "{only}"; call `schema` with none to list them')
+    wanted = schema.kinds if only is None else schema.kinds_called(only)
+    if only is not None and not wanted:
+        raise InputError(f'there is no type "{only}"; call `schema` with none to list them')
+    kinds = sorted(wanted.values(), key=lambda kind: -kind.count)
     relations = sorted(schema.relations.values(), key=lambda relation: -relation.count)
     types, room = [], MOST_RELATIONS
     for kind in kinds[:MOST_TYPES]:

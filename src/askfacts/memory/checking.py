@@ -11,9 +11,9 @@ from askfacts.facts import InputError, Value
 from askfacts.facts.progress import Progress, reporting_to
 from askfacts.learn.extra import needing_extra
 from askfacts.memory.core import Core, checked
+from askfacts.questions import Records, read_all
 from askfacts.store import Store
-from askfacts.verify.records import Records, read_all
-from askfacts.verify.results import Audit, Check, LearnedFacts
+from askfacts.verify.results import NO_IDEA, Audit, Check, LearnedFacts
 
 if TYPE_CHECKING:
     from askfacts.verify.judge import Judge
@@ -78,7 +78,7 @@ class Checking(Core):
         self, claims: Iterable[tuple[str, str, Value]], *, evidence: int = 0
     ) -> list[Check]:
         """`check` for many claims, far faster. No claim affects another."""
-        from askfacts.verify.claims import NO_IDEA, Claim, ClaimReader
+        from askfacts.verify.claims import Claim, ClaimReader
 
         if evidence < 0:
             raise InputError(f"evidence is {evidence}; give 0 or more")
@@ -132,6 +132,10 @@ def claim_of(subject: object, relation: object, end: object) -> tuple[str, str, 
     return _text(subject, "subject"), _text(relation, "relation"), value
 
 
+def claim_in(record: Mapping[str, Any]) -> tuple[str, str, Value]:
+    return claim_of(*map(record.get, ("subject", "relation", "object")))
+
+
 def _text(part: object, what: str) -> str:
     if isinstance(part, int):
         if part.bit_length() > 1000:
@@ -145,4 +149,4 @@ def _text(part: object, what: str) -> str:
 def _labelled(record: Mapping[str, Any]) -> tuple[tuple[str, str, Value], bool]:
     if not isinstance(truth := record.get("true"), bool):
         raise InputError(f'"true" must be true or false, as in {_LABELLED}')
-    return claim_of(*map(record.get, ("subject", "relation", "object"))), truth
+    return claim_in(record), truth

@@ -11,7 +11,7 @@ from askfacts.learn.extra import needing_extra
 from askfacts.memory.core import Core
 from askfacts.personal import history
 from askfacts.personal.history import MODEL_KEY, TOPIC, LearnedClicks, Ranked
-from askfacts.verify.records import Records, read_all
+from askfacts.questions import Records, read_all
 
 if TYPE_CHECKING:
     from askfacts.personal.ranker import Ranker

@@ -1,6 +1,5 @@
 """Make example questions from a memory's own types and things."""
 
-import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
@@ -138,11 +137,11 @@ def _plain(kind: Kind, store: FactReader) -> list[Relation]:
 
 def _plural(kind: Kind) -> str:
     """A table is called after its rows already, but a graph's class after one member."""
+    from askfacts.dialog.words import plural  # slow to import
+
     label = kind.label
     is_table = any(key.startswith(f"{kind.key}.") for key in (*kind.names, *kind.keys))
-    if is_table or not label.isascii() or label.endswith("s") or " of " in label:
-        return label
-    return re.sub(r"(?<=[^aeiou])y$", "ie", label) + "e" * label.endswith(("ch", "sh", "x")) + "s"
+    return label if is_table or not label.isascii() or " of " in label else plural("en", label)
 
 
 def _is_amount(relation: Relation) -> bool:

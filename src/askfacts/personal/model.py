@@ -10,7 +10,7 @@ from askfacts.personal.showings import Catalogue
 from askfacts.verify.meanings import Meanings
 from askfacts.verify.rmen import NUMPY, Operations, RMeN, Weights
 from askfacts.verify.stack import Stack
-from askfacts.verify.vectorised import Features, Floats, Ints, mix, total
+from askfacts.verify.vectorised import Features, Floats, Ints, batches, mix, total
 
 NETWORK = RMeN(inputs=32)
 RETURNING = 1.0  # chosen on SEARCH17's development split
@@ -62,10 +62,8 @@ class Network:
     weights: dict[str, Floats]
 
     def scores(self, triple: Sequence[Floats]) -> Floats:
-        batches = (
-            [part[at : at + _BATCH] for part in triple] for at in range(0, len(triple[0]), _BATCH)
-        )
-        return np.concatenate([rmen_scores(NUMPY, self.weights, batch) for batch in batches])
+        parts = ([part[at] for part in triple] for at in batches(len(triple[0]), _BATCH))
+        return np.concatenate([rmen_scores(NUMPY, self.weights, each) for each in parts])
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def _ratio(clicks: Floats, expected: Floats, doubt: float) -> Floats:
 
 class Signals:
     def __init__(self, past: Showings, catalogue: Catalogue, meanings: Floats) -> None:
-        self._past, clicks = past, past.clicks.astype(np.float64)
+        clicks = past.clicks.astype(np.float64)
         ranks = np.minimum(past.ranks, DEEPEST)
         by_rank = (total(ranks, clicks, DEEPEST + 1) + 3 / np.arange(1, DEEPEST + 2)) / (
             np.bincount(ranks, minlength=DEEPEST + 1) + 10
@@ -99,10 +99,8 @@ class Signals:
         rows, count = catalogue.rows(past.results), len(catalogue.keys)
         shape = (len(self._users.keys) + 1, count)  # the last user is a new one
         liked = table(self._users.rows, rows, shape, left)
-        self._catalogue, self._holders = (
-            catalogue,
-            np.bincount(catalogue.traits.indices, minlength=TRAITS),
-        )
+        self._catalogue = catalogue
+        self._holders = np.bincount(catalogue.traits.indices, minlength=TRAITS)
         self._tastes = _tastes(liked)
         sides = self._sides(catalogue, meanings)
         self._profiles = {name: liked @ side for name, side in sides.items()}

@@ -15,9 +15,8 @@ from askfacts.text import convert, normalise, singular, split, words_of
 from askfacts.text.clocks import is_clock
 from askfacts.verify.graph import is_column
 from askfacts.verify.nodes import End
-from askfacts.verify.results import Check
+from askfacts.verify.results import NO_IDEA, Check
 
-NO_IDEA = 0.5
 _NEAR = ("partial", "typo")
 _LEAST_SUBJECTS = 10  # before a graph's link is taken to have one value
 _MOST_LISTED = 5

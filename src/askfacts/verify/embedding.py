@@ -6,7 +6,7 @@ import numpy as np
 
 from askfacts.arrays import Array
 from askfacts.verify.rmen import NUMPY, RMeN, Weights
-from askfacts.verify.vectorised import Features, Floats, Ints, find, pick
+from askfacts.verify.vectorised import Features, Floats, Ints, batches, find, pick
 
 NETWORK = RMeN()
 _BATCH = 8192
@@ -34,11 +34,9 @@ class Embedding:
     ) -> Features:
         weights = self.weights
         triple = (subjects, weights["relations"][relations], objects)
-        batches = (
-            [part[at : at + _BATCH] for part in triple] for at in range(0, len(relations), _BATCH)
-        )
+        parts = ([part[at] for part in triple] for at in batches(len(relations), _BATCH))
         return {
-            "rmen": np.concatenate([network.score(NUMPY, weights, batch) for batch in batches]),
+            "rmen": np.concatenate([network.score(NUMPY, weights, each) for each in parts]),
             "start forward": (expected(weights, subjects, 2 * relations) * objects).sum(axis=1),
             "start back": (expected(weights, objects, 2 * relations + 1) * subjects).sum(axis=1),
         }

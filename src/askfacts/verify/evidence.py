@@ -13,7 +13,7 @@ from askfacts.verify.nearness import Nearness
 from askfacts.verify.nodes import Nodes
 from askfacts.verify.paths import Found, Paths
 from askfacts.verify.peers import Peers
-from askfacts.verify.vectorised import Features, Flags, Floats, prefixed
+from askfacts.verify.vectorised import Features, Flags, Floats, batches, prefixed
 
 _BATCH = 4096
 
@@ -46,8 +46,8 @@ class Evidence:
 
     def gather(self, nodes: Nodes, meanings: Floats, claims: Triples) -> Gathered:
         """`nodes` and `meanings` are the graph's, followed by those of any strangers."""
-        batches = (claims.take(slice(at, at + _BATCH)) for at in range(0, claims.size, _BATCH))
-        return Gathered.joined([self._gather(nodes, meanings, batch) for batch in batches])
+        parts = map(claims.take, batches(claims.size, _BATCH))
+        return Gathered.joined([self._gather(nodes, meanings, part) for part in parts])
 
     def _gather(self, nodes: Nodes, meanings: Floats, claims: Triples) -> Gathered:
         subjects, relations, objects = claims

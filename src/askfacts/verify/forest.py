@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from askfacts.verify.stack import Stack
-from askfacts.verify.vectorised import Features, Floats, Ints
+from askfacts.verify.vectorised import Features, Floats, Ints, batches
 
 DEPTH = 5
 _BATCH = 1024
@@ -35,8 +35,8 @@ class Forest:
 
     def logits(self, inputs: Floats, relations: Ints) -> Floats:
         inputs, parts = with_odds(inputs, self.odds[relations]), []
-        for start in range(0, len(inputs), _BATCH):
-            batch = inputs[start : start + _BATCH]
+        for rows in batches(len(inputs), _BATCH):
+            batch = inputs[rows]
             at = np.tile(self.roots, (len(batch), 1))  # (cases, trees)
             for _ in range(DEPTH):
                 over = np.take_along_axis(batch, self.columns[at], axis=1) > self.thresholds[at]

@@ -12,7 +12,7 @@ from askfacts.ingest.words import says
 from askfacts.store import FactReader
 from askfacts.verify.lineage import UNCHANGED, Lineage
 from askfacts.verify.nodes import End, Nodes
-from askfacts.verify.vectorised import Flags, Ints, digests, find, mix, runs
+from askfacts.verify.vectorised import Flags, Ints, digests, find, mix, turns_of
 
 MOST_FACTS = 2_000_000
 MOST_RELATIONS = 2_000
@@ -32,6 +32,10 @@ class Triples(NamedTuple):
     @staticmethod
     def joined(parts: Sequence["Triples"]) -> "Triples":
         return Triples(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def codes(self, nodes: int) -> Ints:
+        """One number for each triple, given how many nodes there are."""
+        return np.asarray((self.relations * nodes + self.subjects) * nodes + self.objects)
 
     @property
     def size(self) -> int:
@@ -85,7 +89,7 @@ class Graph:
             np.array(numbers, np.int64),
             np.array([places[end.identity] for end in objects], np.int64),
         )
-        _, kept = np.unique(_codes(triples, len(nodes)), return_index=True)
+        _, kept = np.unique(triples.codes(len(nodes)), return_index=True)
         naming = {key for kind in schema.kinds.values() for key in (*kind.names, *kind.keys)}
         return Graph(
             nodes,
@@ -103,11 +107,11 @@ class Graph:
 
     @cached_property
     def codes(self) -> Ints:
-        return _codes(self.facts, len(self.nodes))
+        return self.facts.codes(len(self.nodes))
 
     def holds(self, claims: Triples) -> Flags:
         known = np.maximum(claims.subjects, claims.objects) < len(self.nodes)
-        return np.asarray(known & (find(self.codes, _codes(claims, len(self.nodes))) >= 0))
+        return np.asarray(known & (find(self.codes, claims.codes(len(self.nodes))) >= 0))
 
     def place(self, ends: Sequence[End]) -> tuple[Nodes, Ints]:
         """The number of each end, among the graph's nodes followed by any that it lacks."""
@@ -122,20 +126,14 @@ class Graph:
         subjects, relations, objects = self.facts
         keys = self.nodes.keys
         shuffle = mix(mix(keys[subjects], keys[objects]), self.relation_keys[relations])
-        order = np.lexsort((shuffle, subjects))
-        slices = np.empty(len(order), np.int64)
-        slices[order] = runs(subjects[order])[0]
-        return (slices + (keys[subjects] % SLICES).astype(np.int64)) % SLICES
+        slices = turns_of(subjects, np.lexsort((shuffle, subjects)))
+        return np.asarray((slices + (keys[subjects] % SLICES).astype(np.int64)) % SLICES)
 
 
 def pair_keys(nodes: Nodes, triples: Triples) -> Ints:
     """A key for the two ends of each triple, the same whichever way they are linked."""
     subjects, objects = nodes.keys[triples.subjects], nodes.keys[triples.objects]
     return mix(np.minimum(subjects, objects), np.maximum(subjects, objects))
-
-
-def _codes(triples: Triples, size: int) -> Ints:
-    return np.asarray((triples.relations * size + triples.subjects) * size + triples.objects)
 
 
 def _by_text(ends: list[End]) -> list[End]:

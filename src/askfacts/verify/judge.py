@@ -12,7 +12,7 @@ from askfacts.facts import StoreError
 from askfacts.facts.progress import report
 from askfacts.store import FactReader
 from askfacts.text import Encoder
-from askfacts.verify.claims import NO_IDEA, Claim
+from askfacts.verify.claims import Claim
 from askfacts.verify.evidence import Evidence
 from askfacts.verify.graph import SLICES, Graph, Triples
 from askfacts.verify.lineage import Lineage
@@ -20,9 +20,9 @@ from askfacts.verify.model import TOPIC, FactModel, folds_of
 from askfacts.verify.nodes import Nodes
 from askfacts.verify.packing import distrusting, unpack
 from askfacts.verify.reasons import Reasons
-from askfacts.verify.results import Audit, Check, Suspect, Verdict
+from askfacts.verify.results import NO_IDEA, Audit, Check, Suspect, Verdict
 from askfacts.verify.rmen import NUMPY
-from askfacts.verify.vectorised import Features, Flags, Floats, Ints, runs
+from askfacts.verify.vectorised import Features, Flags, Floats, Ints, turns_of
 
 LIKELY, UNLIKELY = 0.6, 0.4
 SUSPECT = 0.1
@@ -100,7 +100,7 @@ class Judge:
         worst = self._suspects(logits, limit)
         suspects = []
         # Reasons must not lean on the fact itself, nor lose another suspect of its row.
-        turns = _turns(graph.facts.subjects[worst])
+        turns = turns_of(graph.facts.subjects[worst])
         for turn in np.unique(turns):
             facts = worst[turns == turn]
             evidence = Evidence(graph, self._meanings, np.isin(np.arange(len(logits)), facts))
@@ -119,7 +119,7 @@ class Judge:
         """One wrong cell makes its row's others look wrong, so they are judged again without it."""
         bar = np.log(SUSPECT / (1 - SUSPECT))
         worst = logits.argsort(kind="stable")[: min(3 * limit + 100, np.sum(logits < bar))]
-        turns = _turns(self._graph.facts.subjects[worst])
+        turns = turns_of(self._graph.facts.subjects[worst])
         blamed = np.isin(np.arange(len(logits)), worst[turns == 0])
         for turn in range(1, min(turns.max(initial=0), _ROUNDS) + 1):
             facts, hidden = worst[turns == turn], blamed.copy()
@@ -160,14 +160,6 @@ class Judge:
             if self._store.revision() != self._revision:
                 raise StoreError("the memory changed while its facts were judged; try again")
             return cite([self._graph.stored[fact] for fact in facts], self._store)
-
-
-def _turns(subjects: Ints) -> Ints:
-    """For each fact, how many before it have its subject."""
-    order = subjects.argsort(kind="stable")
-    turns = np.empty(len(order), np.int64)
-    turns[order] = runs(subjects[order])[0]
-    return turns
 
 
 def _unlearned(claim: Claim, is_judged: bool) -> Check:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from askfacts.examples.renaming import tables_among
 from askfacts.facts import ThingId
 from askfacts.store import FactReader
-from askfacts.verify.vectorised import digests
+from askfacts.verify.vectorised import batches, digests
 
 TABLES_KEY = "tables"  # beside the model, under its topic
 _WITNESSES = 8
@@ -91,8 +91,7 @@ def _heirs(store: FactReader, then: _Tables, now: dict[str, set[str]]) -> Iterat
 
 def _holds_any(store: FactReader, table: str, witnesses: set[int]) -> bool:
     rows = store.select(table)
-    batches = (rows[at : at + _BATCH] for at in range(0, len(rows), _BATCH))
-    return any(witnesses & _witnesses(store, table, batch) for batch in batches)
+    return any(witnesses & _witnesses(store, table, rows[at]) for at in batches(len(rows), _BATCH))
 
 
 def _witnesses(store: FactReader, table: str, rows: list[ThingId]) -> set[int]:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from askfacts.verify.graph import Graph
-from askfacts.verify.vectorised import Cells, Flags, Ints, Sparse, find, ranges, runs, table
+from askfacts.verify.vectorised import Cells, Flags, Ints, find, ranges, runs, table
 
 
 class Links:
@@ -32,10 +32,6 @@ class Links:
 
     def known(self, nodes: Ints) -> Ints:
         return np.asarray(np.minimum(nodes, self.size - 1))
-
-    @cached_property
-    def adjacency(self) -> Sparse:
-        return table(self.sources, self.targets, (self.size, self.size))
 
     def among(self, chosen: Flags) -> "Edges":
         return Edges(np.flatnonzero(chosen), self.sources[chosen], self.size)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from askfacts.answer import Citation, jsonable
 
 Verdict = Literal["stated", "contradicted", "likely", "unlikely", "unknown"]
+NO_IDEA = 0.5  # the probability of a claim that cannot be judged
 
 
 class Result:

@@ -6,7 +6,7 @@ import numpy as np
 
 from askfacts.arrays import Array
 from askfacts.verify.rmen import NUMPY, Operations, Weights
-from askfacts.verify.vectorised import Features, Floats, Ints
+from askfacts.verify.vectorised import Features, Floats, Ints, batches
 
 _WIDEST = 6  # standard deviations
 _THRESHOLD_PACE = 8  # a threshold has further to move in training than a weight has
@@ -60,8 +60,8 @@ class Stack:
     def logits(self, features: Features, groups: Ints) -> Floats:
         """(members, cases)"""
         inputs = self.inputs(features)
-        batches = (slice(at, at + _BATCH) for at in range(0, len(groups), _BATCH))
-        return np.hstack([weigh(NUMPY, self.weights, inputs[b], groups[b]) for b in batches])
+        parts = batches(len(groups), _BATCH)
+        return np.hstack([weigh(NUMPY, self.weights, inputs[at], groups[at]) for at in parts])
 
 
 def _matrix(features: Features) -> Floats:

@@ -1,6 +1,6 @@
 """Small array routines that the kinds of evidence share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any, TypeAlias
 
@@ -56,6 +56,18 @@ def runs(ordered: Ints) -> tuple[Ints, Ints]:
     starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
     sizes = np.diff(np.r_[starts, len(ordered)])
     return np.arange(len(ordered)) - np.repeat(starts, sizes), np.repeat(sizes, sizes)
+
+
+def turns_of(owners: Ints, order: Ints | None = None) -> Ints:
+    """For each item, how many of its owner's come before it in an `order` that sorts by owner."""
+    order = owners.argsort(kind="stable") if order is None else order
+    turns = np.empty(len(order), np.int64)
+    turns[order] = runs(owners[order])[0]
+    return turns
+
+
+def batches(size: int, most: int) -> Iterator[slice]:
+    return (slice(at, at + most) for at in range(0, size, most))
 
 
 def total(owners: Ints, values: Floats, size: int) -> Floats:

@@ -63,7 +63,7 @@ class Trainer:
         self._offsets[self._seen] = 0.05 * torch.randn(len(self._seen), width)
         self._ranges = Pools(np.r_[2 * facts.relations, 2 * facts.relations + 1], self._ends)
         self._subject_chances = subject_chances(facts, relations)
-        self._codes = np.sort(self._coded(facts))
+        self._codes = np.sort(facts.codes(size))
 
     def train(self, keys: Ints) -> Embedding:
         if self._facts.size:
@@ -124,10 +124,6 @@ class Trainer:
         subjects, objects = self._vectors([claims.subjects, claims.objects])
         relations = self._xp.take(self._weights["relations"], torch.from_numpy(claims.relations))
         scores = self._network.score(self._xp, self._weights, [subjects, relations, objects])
-        counted = torch.from_numpy(find(self._codes, self._coded(false)) < 0)
+        counted = torch.from_numpy(find(self._codes, false.codes(len(self._offsets))) < 0)
         true_loss = functional.softplus(-scores[: batch.size])
         return (true_loss + counted * functional.softplus(scores[batch.size :])).mean()
-
-    def _coded(self, triples: Triples) -> Ints:
-        size = len(self._offsets)
-        return np.asarray((triples.relations * size + triples.subjects) * size + triples.objects)
