@@ -40,7 +40,7 @@ class Categories:
 
     def __init__(self, store: FactReader, vocabulary: Vocabulary, encoder: Encoder) -> None:
         names: dict[str, list[Name]] = defaultdict(list)
-        for members in sorted(_short_lists(store), key=len):
+        for members in sorted(short_lists(store), key=len):
             if len(names) + len(members) <= _MOST_TEXTS:
                 for name in filter(_is_plain_english, members):
                     names[normalise(name.text)].append(name)
@@ -128,7 +128,7 @@ def _pieces(question: Question, encoder: Encoder, run: list[int]) -> list[Span]:
     return [Span(*pair) for pair in pairwise([run[0], *cuts])]
 
 
-def _short_lists(store: FactReader) -> Iterator[list[Name]]:
+def short_lists(store: FactReader) -> Iterator[list[Name]]:
     schema = store.schema()
     naming = {relation for kind in schema.kinds.values() for relation in kind.names}
     for key, relation in schema.relations.items():

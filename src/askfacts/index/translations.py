@@ -62,6 +62,12 @@ def groups_of(key: str, codes: bool = True) -> set[str]:
     return {each.group for each, _ in _equivalents().get(key, ()) if codes or not each.code}
 
 
+def synonyms_of(text: str) -> set[str]:
+    """The keys of the names, codes apart, that mean the same as this one."""
+    found = _equivalents().get(key_of(text), ())
+    return {other.key for own, others in found for other in others if not (own.code or other.code)}
+
+
 def translations(question: Question, spans: Sequence[tuple[Span, str]]) -> list[Translation]:
     found = []
     for span, key in spans:

@@ -10,6 +10,7 @@ from askfacts.arrays import Array, Backend
 from askfacts.facts import Undecided, ValueType
 from askfacts.plans import Calculate, Executor, Result, plain
 from askfacts.reader.actions import Op
+from askfacts.reader.clues import Clues
 from askfacts.reader.features import (
     IN_SPAN,
     KIND_LISTED,
@@ -45,6 +46,7 @@ class Candidate:
     proposal: Proposal
     result: Result
     chance: float  # of all those plans together
+    clues: Clues | None = None  # by which its choices are numbered, if not the question's own
 
 
 def answer_key(result: Result, store: FactReader) -> Hashable:
@@ -73,7 +75,9 @@ def run_all(
         if isinstance(plan, Calculate) and not result.members:  # a side has no value, or several
             continue
         key = answer_key(result, executor.store)
-        candidate = found.setdefault(key, Candidate(replace(proposal, plan=plan), result, 0.0))
+        candidate = found.setdefault(
+            key, Candidate(replace(proposal, plan=plan), result, 0.0, proposals.clues)
+        )
         candidate.chance += math.exp(proposal.score)
     return list(found.values())
 

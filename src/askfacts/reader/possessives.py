@@ -17,7 +17,7 @@ class Possessive(NamedTuple):
     """What the wording says of the steps that leave a name."""
 
     step: int  # the first
-    links: int  # how many there are at least
+    links: tuple[int, ...]  # all of them, each as its relation's forward step
 
 
 @cache
@@ -44,7 +44,7 @@ def possessive_of(clues: Clues, item: int) -> Possessive | None:
     for form in ("owned", "owner"):
         for match in filter(None, (each.search(text) for each in _forms(form))):
             step = int(next(number for number in match.groups() if number))
-            links = match[0].count("LINK")
+            links = tuple(map(int, re.findall(r"LINK(\d+)", match[0])))
             return Possessive(step if form == "owner" else atlas.reverse[step], links)
     return None
 

@@ -7,10 +7,12 @@ from functools import cached_property
 from askfacts.index import find_mentions
 from askfacts.plans import Plan, Result
 from askfacts.reader.atlas import Atlas
+from askfacts.reader.categories import Categories
 from askfacts.reader.clues import Clues
 from askfacts.reader.features import Describer, Features
 from askfacts.reader.glossary import Meanings
 from askfacts.reader.grammar import Grammar
+from askfacts.reader.kinship import with_relatives_spelt
 from askfacts.reader.model import Model, stack
 from askfacts.reader.proofreading import statement
 from askfacts.reader.pruning import with_glosses, without_idle_dates, without_units
@@ -48,16 +50,23 @@ class Proposer:
     def _scout(self) -> Scout:
         return Scout(self.atlas)
 
+    @cached_property
+    def _categories(self) -> Categories:
+        return Categories(self.store)
+
     def clues(self, question: str) -> Clues:
         tokens = split(question)
         mentions = find_mentions(self.store, tokens, self.encoder)
+        if not is_wide(self.atlas):
+            mentions += self._categories.resembled(tokens, list(mentions))
         numbers = without_idle_dates(quantities(tokens), mentions, self.atlas)[:MOST_QUANTITIES]
         mentions = without_units(mentions, numbers, tokens)
         mentions = with_glosses(mentions, tokens, self.store)
         return Clues(self.atlas, question, tokens, mentions, numbers)
 
     def propose(self, clues: Clues, model: Model, reach: float = HOPELESS) -> Proposals:
-        """In a wide schema, the proposals' own clues number only the region that was searched."""
+        """The proposals have clues of their own: reworded, or for one region of a wide schema."""
+        clues = with_relatives_spelt(clues)
         if is_wide(self.atlas):
             clues = replace(clues, atlas=self._scout.region(clues))
             describer = Describer(clues.atlas, self._meanings)

@@ -158,7 +158,8 @@ class Reader:
                 return Verdict("ambiguous", rivals, "that can be read in two ways.", executor)
             return Verdict("unknown", readings, found.reason(), executor)
 
-        plans = readings_by_namesake(clues, ranked[0][0].proposal, executor)
+        chosen = ranked[0][0]
+        plans = readings_by_namesake(chosen.clues or clues, chosen.proposal, executor)
         choices = [Reading(p, executor.run(p), best.confidence / len(plans)) for p in plans]
         if len({answer_key(choice.result, self._store) for choice in choices}) > 1:
             return Verdict("ambiguous", choices, "that name fits more than one thing.", executor)

@@ -101,7 +101,7 @@ def _asks_further(clues: Clues) -> bool:
     """Whether a question word follows the first question, as in "Is anything left? What?"."""
     words = [token.norm for token in clues.tokens]
     later = words[words.index("?") + 1 :] if "?" in words else []
-    return not word_set("question_words").isdisjoint(later[:2])
+    return not (word_set("question_words") | word_set("request_words")).isdisjoint(later[:2])
 
 
 def _spelt(proposals: Proposals, items: slice, column: int, trait: str, free: Flags) -> Flags:

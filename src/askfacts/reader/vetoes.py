@@ -50,7 +50,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
     def judged(proposal: Proposal) -> Proposal:
         faults = sum(rule(proposal, clues, features) for rule in rules)
         faults += absurdities(proposal, clues, features)
-        faults += 2 * _misreads_a_possessive(proposal, clues, possessives)
+        faults += 2 * _misreads_a_possessive(proposal, clues, features, possessives)
         faults += can_date and not any(action.op in _DATING for action in proposal.actions)
         return replace(proposal, penalty=PENALTY * faults)
 
@@ -149,12 +149,24 @@ def _drops_a_negation(proposal: Proposal, clues: Clues, features: Features) -> b
 
 
 def _misreads_a_possessive(
-    proposal: Proposal, clues: Clues, possessives: Mapping[int, Possessive | None]
+    proposal: Proposal,
+    clues: Clues,
+    features: Features,
+    possessives: Mapping[int, Possessive | None],
 ) -> bool:
     """The link is taken against the grammar, or a chain of them is cut short."""
-    steps = sum(action.op in (Op.FOLLOW, Op.STEP, Op.REPEAT) for action in proposal.actions)
+    ops = [action.op for action in proposal.actions]
+    steps = [item - 1 for op, item in proposal.actions if op in (Op.FOLLOW, Op.STEP)]
+
+    def is_cut_short(links: tuple[int, ...]) -> bool:
+        """A step may stand in for a link, but not if other words ask for it."""
+        others = [s for s in steps if s not in links and clues.atlas.reverse[s] not in links]
+        asked = features.pairs[[s + 1 for s in others]][:, :, [SPELT, LISTED]].max(axis=2) > 0.7
+        chain = features.pairs[[link + 1 for link in links], :, SPELT].max(axis=0) > 0.4
+        return len(steps) + ops.count(Op.REPEAT) - asked[:, ~chain].any(axis=1).sum() < len(links)
+
     return any(
-        step == clues.atlas.reverse[said.step] or steps < said.links
+        step == clues.atlas.reverse[said.step] or (len(said.links) > 1 and is_cut_short(said.links))
         for item, step in departures(clues, proposal.actions)
         if (said := possessives[item]) and not clues.atlas.relation(said.step).undirected
     )

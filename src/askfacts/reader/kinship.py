@@ -1,0 +1,52 @@
+"""Spell out a relative whom the data gives in two steps: a grandmother is a parent's mother."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from askfacts.facts import Step
+from askfacts.reader.clues import Clues
+from askfacts.reader.glossary import phrases_of
+from askfacts.text import singular, split
+from askfacts.text.language import LANGUAGES, any_of, language
+
+
+def with_relatives_spelt(clues: Clues) -> Clues:
+    for words in (language(code)["relatives"] for code in LANGUAGES):
+        for pattern, wording in words["forms"]:
+            found = re.search(pattern.format(term=f"({any_of(words['steps'])})"), clues.question)
+            if found and _needs_steps(found[1], steps := words["steps"][found[1]].split(), clues):
+                return _reworded(clues, *found.span(), wording.format(*steps))
+    return clues
+
+
+def _needs_steps(term: str, steps: Sequence[str], clues: Clues) -> bool:
+    """Whether the memory has both steps, and no link of that name for anyone in the question."""
+    if any(term in mention.name.lower() for mention in clues.mentions if mention.score > 0.8):
+        return False
+    called = {r.key: {*map(singular, phrases_of(r))} for r in clues.atlas.relations}
+    if not all(any(singular(step) in names for names in called.values()) for step in steps):
+        return False
+    stated = clues.atlas.store.steps({thing for m in clues.mentions for thing in m.things[:10]})
+    return not any(Step(key) in stated for key in called if singular(term) in called[key])
+
+
+def _reworded(clues: Clues, start: int, end: int, text: str) -> Clues:
+    """With these characters replaced, and what was found in the rest kept."""
+    question = clues.question[:start] + text + clues.question[end:]
+    tokens = split(question)
+    first = sum(token.end <= start for token in clues.tokens)
+    last, shift = sum(token.start < end for token in clues.tokens), len(tokens) - len(clues.tokens)
+    mentions = [m for m in clues.mentions if m.end <= first] + [
+        replace(m, start=m.start + shift, end=m.end + shift)
+        for m in clues.mentions
+        if m.start >= last
+    ]
+    quantities = [q for q in clues.quantities if q.end <= first] + [
+        q._replace(start=q.start + shift, end=q.end + shift)
+        for q in clues.quantities
+        if q.start >= last
+    ]
+    return replace(
+        clues, question=question, tokens=tokens, mentions=mentions, quantities=quantities
+    )
