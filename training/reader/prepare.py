@@ -30,6 +30,7 @@ DECOYED = 0.5  # the share that get false mentions
 COMPOSED = {"written": 14, "spider": 8}
 DETOURS = 0.12
 MOST_TOKENS = 48
+UNFOUND_VALUE = "no value in the question"
 
 
 @cache
@@ -98,7 +99,13 @@ def _lessons(
     grammar, features = described(clues)
     if not example.plans:
         return [lesson(grammar, features, [MISSING])]
-    parts = derive(grammar, executor, example.plans, detour)
+    try:
+        parts = derive(grammar, executor, example.plans, detour)
+    except Inexpressible as reason:
+        if str(reason) != UNFOUND_VALUE:
+            raise
+        # Answering without the condition would be wrong.
+        return [lesson(grammar, features, [MISSING])]
     made = [lesson(grammar, features, [action for part in parts for action in part])]
     if mask and (variant := masked(clues, parts, mask)):
         with suppress(Inexpressible):  # what is left of the plan may need the hidden item too

@@ -124,6 +124,8 @@ def _defined_as(frame: Frame) -> str:
 
 
 def _lists_people(frame: Frame) -> bool:
+    if frame.names and ends_with(_without_noise(table_label(frame.name)), "persons"):
+        return True
     if len(frame.names) != 1:
         return len(frame.names) == 2 and mentions(frame.names[0], "name")
     born = any(mentions(header, "birth") for header in frame.columns)
@@ -147,6 +149,9 @@ def relation_of(frame: Frame, column: Column) -> Relation:
         synonyms += [label.rpartition(" ")[0]] if " " in label else []  # customer.name
     elif label == "value" and "key" in frame.columns:  # an object whose keys are data
         synonyms.append(member_label(frame))
+    elif label == "number":
+        nouns = (member_label(frame), *kind_words(frame)[1])
+        synonyms += [f"{noun} number" for noun in nouns if noun.replace(" ", "").isalpha()]
     return Relation(
         key, header, label, column.type, 0, 0, 0,
         synonyms=tuple(synonyms), unit=column.unit, undecided=column.undecided,

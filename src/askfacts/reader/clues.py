@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -69,11 +70,11 @@ class Clues:
         return self.quantities[item - self.first_quantity]
 
     def says(self, words: str, among: Collection[int] | None = None) -> bool:
-        """Whether the question, or these tokens of it, has a word from that list."""
+        """Whether the question, or these tokens of it, has a word (or two_words) from that list."""
         free = (t for at, t in enumerate(self.tokens) if among is None or at in among)
         norms = [token.norm for token in free]
-        listed, text = word_set(words), "".join(norms)
-        return any(w in norms if w.isascii() else w in text for w in listed)
+        english, chinese = {*norms, *map("_".join, pairwise(norms))}, "".join(norms)
+        return any(w in (english if w.isascii() else chinese) for w in word_set(words))
 
     @cached_property
     def visible(self) -> NDArray[np.bool_]:

@@ -160,7 +160,9 @@ class Conditions(Paths):
         if operand is None:
             yield plain_options(Op.MISSING)
         assert operand is not None
-        action = yield plain_options(*COMPARISONS) | {Action(Op.BETWEEN, i): Hint() for i in ends}
+        options = plain_options(*COMPARISONS) | {Action(Op.BETWEEN, i): Hint() for i in ends}
+        is_cohort = self.clues.says("cohort_marks", [quantity.end - 1])
+        action = yield plain_options(Op.EQUAL) if is_cohort else options
         if action.op is Op.EQUAL:
             operands = {item: operand} | ends
             peers = [i for i in ends if _are_alike(quantity, self.clues.quantity(i), measured)]

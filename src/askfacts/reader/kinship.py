@@ -1,10 +1,15 @@
-"""Spell out a relative whom the data gives in two steps: a grandmother is a parent's mother."""
+"""Words for relatives say more than most: a grandmother is a parent's mother, and a woman."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from askfacts.facts import Step
+from askfacts.ingest.entailment import meaning_in
+from askfacts.ingest.meanings import meaning_of
+from askfacts.plans import Plan, Where
+from askfacts.plans.trees import parts_of_type
 from askfacts.reader.clues import Clues
 from askfacts.reader.glossary import phrases_of
 from askfacts.text import singular, split
@@ -12,12 +17,29 @@ from askfacts.text.language import LANGUAGES, any_of, language
 
 
 def with_relatives_spelt(clues: Clues) -> Clues:
+    """With a relative whom the data gives only in two steps put as those steps."""
     for words in (language(code)["relatives"] for code in LANGUAGES):
         for pattern, wording in words["forms"]:
             found = re.search(pattern.format(term=f"({any_of(words['steps'])})"), clues.question)
             if found and _needs_steps(found[1], steps := words["steps"][found[1]].split(), clues):
                 return _reworded(clues, *found.span(), wording.format(*steps))
     return clues
+
+
+def ignores_sex(plan: Plan, clues: Clues) -> bool:
+    """Daughters are asked for, and all the children are given."""
+    relations = clues.atlas.schema.relations
+    meant = [m for step in parts_of_type(plan, Step) if (m := meaning_in(relations[step.relation]))]
+    if not meant or parts_of_type(plan, Where):
+        return False
+    words = [singular(token.norm) for token in clues.tokens]
+    pairs = ("".join(pair) for pair in pairwise(words) if not pair[0].isascii())
+    said = {
+        found[0] for word in (*filter(str.isascii, words), *pairs) if (found := meaning_of(word))
+    }
+    # A wife is nearly always the only spouse.
+    wanted = {each.object_sex() for each in said if each.within not in (None, "spouse")}
+    return bool(wanted - {None, *(meaning.object_sex() for meaning, _ in meant)})
 
 
 def _needs_steps(term: str, steps: Sequence[str], clues: Clues) -> bool:

@@ -1,7 +1,8 @@
 """Finishing touches to a plan that need no learning."""
 
 from dataclasses import replace
-from typing import TypeAlias
+from functools import reduce
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from askfacts.plans.algebra import (
     Follow,
     Group,
     Has,
+    Not,
     OfKind,
     SetPlan,
     Tabulate,
@@ -86,7 +88,22 @@ def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Pla
     if isinstance(plan, Exists) and _asks_further(proposals.clues):
         plan = _witnesses(plan)
     plan = _completed(plan, proposals, ~taken, executor)
-    return with_names(_narrowed(plan, proposals, ~taken, executor), executor)
+    plan = _narrowed(plan, proposals, ~taken, executor)
+    return with_names(_without_blanks(plan, executor), executor)
+
+
+def _without_blanks(plan: Plan, executor: Executor) -> Plan:
+    """Beside named things, an ontology's nameless restrictions are no part of the answer."""
+    kinds = executor.store.schema().kinds
+    if not isinstance(plan, Follow) or plan.step.inverse:
+        return plan
+    reached = executor.store.schema().relations[plan.step.relation].objects
+    blank = [key for key in reached if key in kinds and kinds[key].mediator]
+    if not blank or len(blank) == len(reached):
+        return plan
+    named = reduce(Where, (Not(OfKind(key)) for key in blank), cast(SetPlan, plan))
+    is_mixed = 0 < len(executor.run(named).members) < len(executor.run(plan).members)
+    return named if is_mixed else plan
 
 
 def _witnesses(plan: Exists) -> Plan:

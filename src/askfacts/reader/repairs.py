@@ -34,6 +34,8 @@ def repaired(plan: Plan, clues: Clues, free: Collection[int], executor: Executor
         plan = _with_medians(plan)
     if clues.says("choice_words", free):
         plan = _as_choice(plan)
+    if clues.says("adjacent_words", free):
+        plan = _nearest(plan)
     for words, function in (("first_words", "min"), ("last_words", "max")):
         if clues.says(words, free) and _lists_times(plan, clues, executor):
             assert isinstance(plan, Follow)
@@ -91,6 +93,17 @@ def _as_choice(plan: Plan) -> Plan:
             Where(source, Either(Compare(Attribute() as one, "="), Compare(other, "=")))
         ) if one == other and one.path and isinstance(source, Things):
             return value_of(source, one)
+    return plan
+
+
+def _nearest(plan: Plan) -> Plan:
+    """Of all that come after a thing, "the next" is the first."""
+    for where in (
+        [] if parts_of_type(plan, Top) or parts_of_type(plan, Total) else parts_of_type(plan, Where)
+    ):
+        match where.condition:
+            case Compare(measure, "<" | ">" as comparison, Follow()):
+                return swapped(plan, {where: Top(where, measure, descending=comparison == "<")})
     return plan
 
 

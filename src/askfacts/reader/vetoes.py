@@ -20,6 +20,7 @@ from askfacts.reader.features import (
     SPELT,
     Features,
 )
+from askfacts.reader.kinship import ignores_sex
 from askfacts.reader.possessives import Possessive, departures, possessive_of
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS, voice_of
@@ -41,6 +42,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         _drops_a_negation,
         _runs_backwards,
         _cannot_arrive,
+        _implies_too_much,
     )
 
     # "Current" is no idle word where some plan can tell which rows hold today.
@@ -49,6 +51,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
 
     def judged(proposal: Proposal) -> Proposal:
         faults = sum(rule(proposal, clues, features) for rule in rules)
+        faults += ignores_sex(proposal.plan, clues)
         faults += absurdities(proposal, clues, features)
         faults += 2 * _misreads_a_possessive(proposal, clues, features, possessives)
         faults += can_date and not any(action.op in _DATING for action in proposal.actions)
@@ -163,12 +166,23 @@ def _misreads_a_possessive(
         others = [s for s in steps if s not in links and clues.atlas.reverse[s] not in links]
         asked = features.pairs[[s + 1 for s in others]][:, :, [SPELT, LISTED]].max(axis=2) > 0.7
         chain = features.pairs[[link + 1 for link in links], :, SPELT].max(axis=0) > 0.4
-        return len(steps) + ops.count(Op.REPEAT) - asked[:, ~chain].any(axis=1).sum() < len(links)
+        elsewhere = int(asked[:, ~chain].any(axis=1).sum())
+        return len(steps) + ops.count(Op.REPEAT) - elsewhere < len(links)
 
     return any(
         step == clues.atlas.reverse[said.step] or (len(said.links) > 1 and is_cut_short(said.links))
         for item, step in departures(clues, proposal.actions)
         if (said := possessives[item]) and not clues.atlas.relation(said.step).undirected
+    )
+
+
+def _implies_too_much(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """A link such as "disjoint with" or "see also" is never meant unless a word asks for it."""
+    steps = (action.item for action in proposal.actions if 0 < action.item < clues.first_kind)
+    return any(
+        features.pairs[item][:, [SPELT, MEANT, LISTED]].max() < 0.55
+        for item in steps
+        if clues.atlas.relation(item - 1).label.partition(" ")[0] in word_set("unimplied_words")
     )
 
 
