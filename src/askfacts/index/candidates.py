@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from askfacts.facts import Name
 from askfacts.index import near, translations, whole
+from askfacts.index.crowd import ALL_NAMESAKES, is_crowded, thinned
 from askfacts.index.keys import PART, whole_key
 from askfacts.index.meaning import matches_by_meaning
 from askfacts.index.question import Candidate, Question, Span, is_numeral
@@ -13,8 +14,8 @@ from askfacts.store.interface import FactReader
 from askfacts.text import Encoder
 
 _SURE = 0.8  # a whole match this good accounts for its words
+_DOUBTED = 0.4  # of its score is left to a name that may be there by chance
 _CROWDED = 100  # a word in this many names picks out none of them
-_ALL_NAMESAKES = 1 << 40
 _MOST_TYPOS = 4  # words corrected in one question
 _LONGEST_TYPO = 24  # letters
 _REACH = 3  # words each side of a corrected one
@@ -37,10 +38,17 @@ def find_candidates(store: FactReader, question: Question, encoder: Encoder | No
     inflected = list(whole.inflected_keys(question, spans))
     translated = translations.translations(question, spans)
     parts = {at: near.part_keys_at(question, at) for at in range(len(question.words))}
-    whole_keys = {key for _, key in spans + inflected} | {each.target.key for each in translated}
-    filed = store.lookup(whole_keys.union(*parts.values()), _CROWDED)
-    if crowded := [key for key in filed if key in whole_keys and len(filed[key]) >= _CROWDED]:
-        filed |= store.lookup(crowded, _ALL_NAMESAKES)
+    keyed = spans + inflected + [(each.span, each.target.key) for each in translated]
+    everyday, proper = _word_classes(question, encoder)
+    if encoder is not None and is_crowded(store):
+        filed, wording, doubted = thinned(store, question, encoder, keyed, proper)
+        parts |= {at: [] for at in wording}
+        filed |= store.lookup({key for keys in parts.values() for key in keys}, _CROWDED)
+    else:
+        wording, doubted, whole_keys = set(), set(), {key for _, key in keyed}
+        filed = store.lookup(whole_keys.union(*parts.values()), _CROWDED)
+        if shared := [key for key in filed if key in whole_keys and len(filed[key]) >= _CROWDED]:
+            filed |= store.lookup(shared, ALL_NAMESAKES)
 
     candidates = [
         *whole.whole_matches(question, spans, filed),
@@ -52,6 +60,12 @@ def find_candidates(store: FactReader, question: Question, encoder: Encoder | No
             candidates.append(candidate)
         else:
             coded.append((candidate, group))
+    candidates = [
+        each._replace(score=each.score * _DOUBTED)
+        if each.span in doubted and each.name.thing is not None
+        else each
+        for each in candidates
+    ]
     sure = {each.span for each in candidates if each.score >= _SURE}
     found = Found(
         candidates,
@@ -60,11 +74,13 @@ def find_candidates(store: FactReader, question: Question, encoder: Encoder | No
         {at for span in sure for at in range(*span)},
         vocabulary_of(store).labels,
         vocabulary_of(store).words_among(question.norms),
-        *_word_classes(question, encoder),
+        everyday,
+        proper,
     )
     # A real country or month is never a slip for another: Gambia is not Zambia.
     tabled = {at for each in translated if not each.source.code for at in range(*each.span)}
-    candidates += _near_matches(store, question, found, parts, filed, tabled | found.in_schema)
+    correct = tabled | found.in_schema | wording
+    candidates += _near_matches(store, question, found, parts, filed, correct)
     if encoder is not None:
         candidates += matches_by_meaning(store, question, encoder, found.named)
     return found

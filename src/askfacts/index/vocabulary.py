@@ -1,12 +1,12 @@
 """What matching needs to know of a whole memory, worked out once for each state of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from askfacts.facts import Schema
+from askfacts.facts import Name, Schema, Step
 from askfacts.store.interface import FactReader
 from askfacts.text import split, stem
 
@@ -21,7 +21,11 @@ class Vocabulary:
     stems: set[str]  # of the words in those
     pairs: set[tuple[str, str]]  # of CJK characters in those
     kinds: dict[str, list[str]]  # the keys of its kinds, by their labels in lower case
-    categories: "Categories | None" = None  # filled when first needed
+    naming: set[str]  # the relations that alone give some kind its names
+    # These are filled when first needed.
+    categories: "Categories | None" = None
+    crowded: bool | None = None
+    holders: dict[str, dict[Step | None, list[Name]]] = field(default_factory=dict)
 
     def words_among(self, norms: Sequence[str]) -> set[int]:
         """The positions of the words that some label has too."""
@@ -39,7 +43,7 @@ def vocabulary_of(store: FactReader) -> Vocabulary:
     schema = store.schema()
     known = _KNOWN.get(store)
     if known and known.schema is not schema and schema.resembles(known.schema):
-        known.schema, known.categories = schema, None
+        known.schema, known.categories, known.holders = schema, None, {}
     if known is None or known.schema is not schema:
         labels = {
             label
@@ -58,5 +62,6 @@ def vocabulary_of(store: FactReader) -> Vocabulary:
         kinds: dict[str, list[str]] = {}
         for kind in schema.kinds.values():
             kinds.setdefault(kind.label.casefold(), []).append(kind.key)
-        known = _KNOWN[store] = Vocabulary(schema, sorted(labels), stems, pairs, kinds)
+        naming = {kind.names[0] for kind in schema.kinds.values() if len(kind.names) == 1}
+        known = _KNOWN[store] = Vocabulary(schema, sorted(labels), stems, pairs, kinds, naming)
     return known

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import threading
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,7 +31,7 @@ class SqliteReader:
         self._lock = threading.RLock()
         self._depth = 0
         self._summary = Summary()
-        self._shapes: dict[int, tuple[Step, ...]] = {}
+        self._shapes: dict[int, Sequence[int]] = {}  # the numbers of each one's steps
 
     def close(self) -> None:
         with self._lock:
@@ -237,7 +238,7 @@ class SqliteReader:
 
     def steps(self, things: Collection[ThingId]) -> dict[Step, int]:
         query = "SELECT shape, count(*) FROM things WHERE thing IN ({}) GROUP BY shape"
-        counts: Counter[Step] = Counter()
+        counts: Counter[int] = Counter()
         with self.snapshot():
             for rows in self._rows_for(query, things):
                 shapes = self._steps_of(shape for shape, _ in rows)
@@ -245,18 +246,19 @@ class SqliteReader:
                 for shape, size in rows:
                     for step in shapes[shape] if size > 1 else ():
                         counts[step] += size
-        return dict(counts)
+            steps = self._summary.steps
+        return {steps[number]: size for number, size in counts.items()}
 
-    def _steps_of(self, shapes: Iterable[int]) -> dict[int, tuple[Step, ...]]:
+    def _steps_of(self, shapes: Iterable[int]) -> dict[int, Sequence[int]]:
         """The steps of these shapes, among others."""
-        known, step = self._shapes, self._summary.steps.__getitem__
+        known = self._shapes
         if len(known) > _MOST_SHAPES:
             known.clear()
         missing = [shape for shape in shapes if shape not in known]
         for rows in self._rows_for("SELECT shape, steps FROM shapes WHERE shape IN ({})", missing):
             parsed = json.loads(f"[{','.join(steps for _, steps in rows)}]")
             for (shape, _), steps in zip(rows, parsed, strict=True):
-                known[shape] = tuple(map(step, steps))
+                known[shape] = array("i", steps)
         return known
 
     def things(self, things: Collection[ThingId]) -> dict[ThingId, Thing]:
@@ -281,7 +283,10 @@ class SqliteReader:
                     rows = sorted(chain.from_iterable(chunks))
                 elif not (rows := self._rows(f"{query} > ? ORDER BY 1 LIMIT ?", (last, batch))):
                     return
-                kindsets, shapes = self._summary.kindsets, self._steps_of(row[4] for row in rows)
+                kindsets, step = self._summary.kindsets, self._summary.steps.__getitem__
+                own = {row[4] for row in rows}
+                numbers = self._steps_of(own)
+                shapes = {shape: tuple(map(step, numbers[shape])) for shape in own}
                 found = [Outline(t, i, n, kindsets[k], shapes[s]) for t, i, n, k, s in rows]
             if found:
                 last = found[-1].thing
