@@ -212,7 +212,7 @@ def test_cell_formats(tmp_path):
     rows = [["姓名", "入职", "转正", "paid", "worked"], ["a_x000D_b", 45322, 45323, 45323, 1.5]]
     formats = [("B2", 31), ("C2", 57), ("D2", "mmm-yy"), ("E2", "[h]:mm")]
     values = [cells[0] for cells in workbook(tmp_path, rows, formats=formats).values()]
-    assert values == ["a\rb", "2024-01-31", "2024-02", "2024-02", "36:00:00"]
+    assert values == ["a\rb", "2024-01-31", "2024-02", "2024-02", 36 * 3600]
 
 
 def test_a_web_page_saved_as_csv_is_refused(tmp_path):

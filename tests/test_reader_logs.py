@@ -135,6 +135,6 @@ def test_any_column_of_times_is_written_back_as_it_was_read(form):
 
 def test_a_relative_two_links_away_is_found_and_sex_is_not_guessed():
     with Memory() as memory:
-        memory.add(FAMILY)
+        memory.add(FAMILY, name="family")
         assert memory.ask("Who is Ada's paternal grandmother?").values == ["Dora"]
         assert memory.ask("Who are Bram's daughters?").status != "answered"
