@@ -51,6 +51,8 @@ CHATS = [
 ]
 IMPOSSIBLE = (f"who painted {BOATS[0]}", ["Nobody Known"])
 UNSEEN = BOATS[-1]
+# Stored in metres, the commoner unit.
+ROPE = {b: f"{TONS[b]}m" if at % 3 < 2 else f"{TONS[b] / 100} km" for at, b in enumerate(BOATS)}
 
 
 def write_fleet(folder):
@@ -63,6 +65,12 @@ def write_fleet(folder):
     ]
     (folder / "boats.csv").write_text("\n".join(["name,skipper_id,gt,kw", *boats]))
     return folder
+
+
+def write_moorings(folder):
+    path = folder / "moorings.csv"
+    path.write_text("\n".join(["name,line", *(f"{boat},{ROPE[boat]}" for boat in BOATS)]))
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -181,7 +189,7 @@ def test_answering_needs_no_torch(copy):
     )
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
     answer, reading, error = ran.stdout.splitlines()
-    assert (answer, reading[-2:]) == (str(TONS[UNSEEN]), "kw") and "askfacts[train]" in error
+    assert (answer, reading[-2:]) == (str(TONS[UNSEEN]), "kw") and 'pip install ".[train]"' in error
 
 
 def test_an_interrupted_run_leaves_the_earlier_model(copy):
@@ -259,3 +267,11 @@ def test_free_text_added_later_is_reached_by_alias_and_by_its_words():
         memory.add(text, name="text")
         answer = memory.ask(f"where does {people[11]} hail from", min_confidence=0)
     assert answer.values == ["Vantry"]
+
+
+def test_answers_with_units_support_a_column_in_any_unit(tmp_path):
+    with Memory() as memory:
+        memory.add(write_moorings(tmp_path))
+        report = memory.learn_questions([(f"how much rope for {b}", [ROPE[b]]) for b in BOATS[:8]])
+        assert report.kept and not report.unexplained
+        assert memory.ask(f"how much rope for {UNSEEN}").reading.endswith("line")

@@ -4,15 +4,18 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
-from askfacts.facts import Node, Step, ThingId, Value, ValueType
+from askfacts.facts import Node, Schema, Step, ThingId, Value, ValueType
 from askfacts.index import keys_of
+from askfacts.ingest.cells import type_values
 from askfacts.plans import Result
 from askfacts.store import FactReader
 from askfacts.text import normalise, quantities, split
+from askfacts.text.units import convert
 
 _MOST_NAMESAKES = 200
 _ROUNDING = 1e-4  # an average is usually written rounded
 _FEW = 20
+_LONGEST_VALUE = 40  # characters of a number or a date
 
 
 class Expected:
@@ -36,7 +39,7 @@ class Expected:
     @cached_property
     def _values(self) -> dict[Hashable, int]:
         spellings = ((at, each) for at, item in enumerate(self._answers) for each in item)
-        return {key: at for at, spelling in spellings for key in _readings(spelling)}
+        return {key: at for at, each in spellings for key in _readings(each, self._store.schema())}
 
     @property
     def is_telling(self) -> bool:
@@ -83,16 +86,23 @@ def _key(value: Value) -> Hashable:
     return " ".join(normalise(value).split()) if isinstance(value, str) else float(value)
 
 
-def _readings(spelling: Value) -> Iterator[Hashable]:
-    """A text is also the number or date that it spells: "1,200", "20 kg", "March 4, 1997"."""
-    yield (key := _key(spelling))
-    if key in ("true", "false"):
-        yield _key(key == "true")
-    if isinstance(spelling, str) and len(spelling) < 40 and any(map(str.isdigit, spelling)):
-        tokens = split(spelling)
-        for each in quantities(tokens):
-            if each.start == 0 and each.end >= len(tokens) - bool(each.unit):
-                if each.value is not None:
-                    yield float(each.value)
-                elif each.period:
-                    yield from (each.period.start, each.period.start.removesuffix("-01"))
+def _readings(spelling: Value, schema: Schema) -> Iterator[Hashable]:
+    """A text is also the number, date or flag that it spells: "1,200", "20 kg", "March 4, 1997"."""
+    yield _key(spelling)
+    if not isinstance(spelling, str) or len(spelling) > _LONGEST_VALUE:
+        return
+    has_digits = any(map(str.isdigit, spelling))
+    cell = type_values("", [spelling], None if has_digits else ValueType.BOOLEAN)
+    if isinstance(value := cell.values[0], str | int | float):
+        yield _key(value)
+    if cell.unit and isinstance(value, int | float):
+        # A column is stored in one unit, whichever each of its cells was written in.
+        units = {relation.unit for relation in schema.relations.values()}
+        yield from filter(None, (convert(value, cell.unit, unit) for unit in units if unit))
+    tokens = split(spelling) if has_digits else []
+    for each in quantities(tokens):
+        if each.start == 0 and each.end >= len(tokens) - bool(each.unit):
+            if each.value is not None:
+                yield float(each.value)
+            elif each.period:
+                yield from (each.period.start, each.period.start.removesuffix("-01"))

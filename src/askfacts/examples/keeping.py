@@ -21,13 +21,14 @@ from askfacts.examples.phrasebook import Entry
 from askfacts.examples.ranking import SIGNS
 from askfacts.examples.renaming import Tables
 from askfacts.examples.shapes import Shape, Slot, shape_from_json, symbols_of
-from askfacts.facts import ModelError, StoreError
+from askfacts.facts import ModelError, StoreError, ValueType
 from askfacts.plans.trees import parts_of_type, to_json
 from askfacts.store import FactReader, Store
 from askfacts.text.model_files import DIMENSIONS
 
 MODEL, EXAMPLES, CORRECTIONS = "questions", "questions/examples", "questions/corrections"
-TOPICS = (MODEL, EXAMPLES, CORRECTIONS)
+SPELLING = "questions/spelling"
+TOPICS = (MODEL, EXAMPLES, CORRECTIONS, SPELLING)
 VERSION = 1
 
 _PROBE = "Which of them has the most? 哪一个最多？"  # its vector tells one encoder from another
@@ -121,6 +122,21 @@ def load_examples(store: FactReader) -> list[Example]:
     with _reading("the kept examples", _RESET):
         lists = map(_unpacked, store.kept(EXAMPLES).values())
         return [_example(*stored) for each in lists for stored in each]
+
+
+def save_spelling(store: Store, types: frozenset[ValueType]) -> None:
+    """The types of value to give as their files write them."""
+    store.put(SPELLING, {"types": _packed(sorted(type_.value for type_ in types))})
+
+
+def load_spelling(store: FactReader) -> frozenset[ValueType]:
+    try:
+        with _reading("how the examples write their answers", _RELEARN):
+            lists = map(_unpacked, store.kept(SPELLING).values())
+            return frozenset(ValueType(name) for names in lists for name in names)
+    except StoreError as error:
+        _log.warning("%s. Until then, values are plain", error)
+        return frozenset()
 
 
 def save_correction(store: Store, correction: Correction) -> None:

@@ -41,6 +41,7 @@ from askfacts.store import FactReader
 MOST_FRAMES = 4
 MOST_OPTIONS = 5  # of one frame
 _LESS_PROMISING = 1.3  # a name this far below the best is not taken for the topic
+_HOPELESS = 1.8  # nor for a gap that examples filled with such names
 _FLOOR = -12.0  # log-probability
 
 
@@ -89,6 +90,11 @@ class Offerer:
         def promise(filler: Filler) -> float:
             return filler.promise - 1.5 * self._commonness(filler, asked)
 
+        def is_outdone(filler: Filler) -> bool:
+            """Each frame costs a pass of the encoder, and most Chinese words name something."""
+            best = next(each for each in fillers if each.sort == filler.sort)
+            return promise(filler) < promise(best) - _HOPELESS
+
         fillers = sorted(asked.fillers, key=lambda filler: -promise(filler))
         named = [filler for filler in fillers if filler.things]
         least = promise(named[0]) - _LESS_PROMISING if named else 0
@@ -103,6 +109,7 @@ class Offerer:
             for group in permutations(likely, size)
             if tuple(filler.sort for filler in group) in self._next
             and all(a.end <= b.start for a, b in pairwise(group))
+            and not (size == 1 and is_outdone(group[0]))
         ]
         known.sort(key=lambda group: -sum(promise(filler) - 1 for filler in group))
         frames = [asked.frame(group) for group in (*groups, *known[:MOST_FRAMES])]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from askfacts.examples.example import Example, Learned, Taught
 from askfacts.facts import InputError
@@ -10,6 +12,10 @@ from askfacts.facts.progress import Progress, reporting_to
 from askfacts.learn.extra import needing_extra
 from askfacts.memory.core import Core, checked
 from askfacts.questions import Pairs, answers_of, examples_in, paraphrases_in
+
+if TYPE_CHECKING:
+    from askfacts.examples.spelling import Speller
+    from askfacts.reader import Verdict
 
 LEARNED = ("questions", "facts", "clicks")
 
@@ -76,3 +82,18 @@ class Learning(Core):
                 for topic in topics:
                     store.drop(topic)
         return dropped
+
+    def _spelling(self, verdict: Verdict) -> Verdict:
+        """With the values that are shown written as this memory's examples write them."""
+        shown = {"answered": 1, "ambiguous": len(verdict.readings), "unknown": 0}[verdict.status]
+        spelt = [
+            replace(each, result=self._speller.spelt(each.plan, each.result, verdict.executor))
+            for each in verdict.readings[:shown]
+        ]
+        return replace(verdict, readings=[*spelt, *verdict.readings[shown:]])
+
+    @cached_property
+    def _speller(self) -> Speller:
+        from askfacts.examples.spelling import Speller
+
+        return Speller(self._open())

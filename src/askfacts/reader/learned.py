@@ -54,10 +54,15 @@ class Hearing:
         model = self._term.model
         if model is None or model.checked < LEAST_CHECKED:
             return []
-        ranked = _by_confidence(self.own_options, model.alone)
-        if not ranked or ranked[0][1] < SURE or ranked[0][0].is_strange:
+        if not self.is_sure(model.alone):
             return []
+        ranked = _by_confidence(self.own_options, model.alone)
         return [(self._candidate(o.plan, o.result, o.frame), chance) for o, chance in ranked]
+
+    def is_sure(self, weights: Floats) -> bool:
+        """Whether the term's own options, so weighed, leave no need for the shipped reader."""
+        best = _by_confidence(self.own_options, weights)[:1]
+        return any(chance >= SURE and not option.is_strange for option, chance in best)
 
     def jointly(self, ranked: Ranked, threshold: float) -> Ranked:
         """The shipped reader's answers and the term's, weighed together.

@@ -7,13 +7,15 @@ from dataclasses import replace
 from random import Random
 
 from askfacts.examples import keeping
-from askfacts.examples.example import Example, Learned, Tally, Unexplained
+from askfacts.examples.example import Answers, Example, Learned, Tally, Unexplained
 from askfacts.examples.expected import Expected
 from askfacts.examples.inputs import Floats, labels_of
 from askfacts.examples.model import Model
 from askfacts.examples.ranking import ALONE, JOINTLY, Option
+from askfacts.examples.shapes import filled
+from askfacts.examples.spelling import TYPED, Speller
 from askfacts.examples.term import Term
-from askfacts.facts import InputError, ModelError, StoreError, Undecided
+from askfacts.facts import InputError, ModelError, StoreError, Undecided, ValueType
 from askfacts.facts.progress import report
 from askfacts.learn.questions.calibration import calibrated
 from askfacts.learn.questions.fitting import Trainer, repeatably
@@ -26,19 +28,22 @@ from askfacts.learn.questions.supervision import (
     supported_facts,
 )
 from askfacts.learn.retrieval import train_retrieval
-from askfacts.plans import Executor
+from askfacts.plans import Executor, Follow, Plan
 from askfacts.reader import Reader
 from askfacts.reader.clues import Clues
 from askfacts.reader.learned import Hearing
 from askfacts.reader.reading import Shipped
+from askfacts.reader.scout import WIDE
 from askfacts.search.learned import TOPIC as SEARCH
 from askfacts.store import Store
 from askfacts.text import Encoder
 
 LEAST_TO_HOLD_OUT = 20  # examples
 HELD_SHARE, MOST_HELD = 0.2, 1000
+_MOST_SPELT = 100  # examples of each type of value that are compared with their cells
 _HIDDEN_SHARE = 0.15  # of the wordings
 _MOST_CALIBRATED = 400
+_LEAST_READ = 100  # by the shipped reader, to weigh it against the term
 
 
 class Course:
@@ -54,8 +59,8 @@ class Course:
             self._corrections = keeping.load_corrections(store)
         if not self._schema.relations:
             raise InputError("the memory holds no facts yet; add a file first")
-        # The shipped reader's time for a question grows with the schema.
-        self._reads = max(40, int(700 / (1 + len(self._schema.relations) / 100)))
+        # The shipped reader's time for a question grows with the schema, until it is wide.
+        self._reads = int(700 / (1 + min(len(self._schema.relations), WIDE) / 100))
         self._heard: dict[Solved, tuple[Clues, Shipped | None]] = {}
 
     def run(
@@ -103,9 +108,11 @@ class Course:
                 entries = entries_of(whole, meant)
                 with self._steady():
                     supported = [*supported_facts(whole, meant, self._store)]
+                    spelt = self._spelling(solved)
                 keys, _ = train_retrieval(self._store, self._encoder, supported)
                 weights = {"alone": model.alone, "jointly": model.jointly, "checked": model.checked}
-                self._save(replace(trainer.model(), entries=entries, **weights), examples, keys)  # type: ignore[arg-type]
+                model = replace(trainer.model(), entries=entries, **weights)  # type: ignore[arg-type]
+                self._save(model, examples, keys, spelt)
         wordings = len({lesson.wording for lesson in whole})
         compared = before.right + before.wrong + before.declined
         return Learned(is_kept, len(examples), wordings, compared, before, after, unexplained)
@@ -162,10 +169,12 @@ class Course:
                 hearing = Hearing(term, self._hear(each)[0], Executor(self._store))
                 if len(alone) < _MOST_CALIBRATED and hearing.recalled is None:
                     alone.append(self._marked(hearing.own_options, each))
-                    hearings += [(each, hearing)] * (len(hearings) < self._reads // 3)
+                    hearings.append((each, hearing))
         weights = calibrated(alone, ALONE)
+        # The reader is only ever asked where the term is in doubt, so those questions come first.
+        hearings.sort(key=lambda pair: pair[1].is_sure(weights))
         jointly = []
-        for each, hearing in hearings:
+        for each, hearing in hearings[: max(self._reads // 3, _LEAST_READ)]:
             with self._steady():
                 jointly.append(self._marked(hearing.all_options(self._shipped(each).ranked), each))
         # What many questions showed of the term's signs is the start for the few that are read.
@@ -179,7 +188,7 @@ class Course:
         return [(o.signs, answers is not None and expected.f1(o.result) == 1) for o in options]
 
     def _compared(self, model: Model, held: Sequence[Solved]) -> tuple[Tally, Tally]:
-        held = held[: max(self._reads // 3, 40)]
+        held = held[: self._reads // 3]
         known = {each.key for each in self._earlier}
         with self._steady():
             is_fair = not any(each.example.key in known for each in held)
@@ -227,12 +236,30 @@ class Course:
             self._heard[each] = clues, shipped
         return shipped
 
-    def _save(self, model: Model, examples: Sequence[Example], keys: Mapping[str, bytes]) -> None:
+    def _spelling(self, solved: Sequence[Solved]) -> frozenset[ValueType]:
+        """The types of value that the examples write as the files do."""
+        lookups: dict[ValueType, list[tuple[Plan, Answers]]] = {type_: [] for type_ in TYPED}
+        for each in solved:
+            shape = next(iter(each.shapes), None)
+            if each.frame and each.f1 == 1 and isinstance(shape, Follow):
+                own = lookups.get(self._schema.type_after(shape.step), [])
+                own.append((filled(shape, each.frame.fillers), each.example.answers))
+        sampled = (pair for own in lookups.values() for pair in own[:_MOST_SPELT])
+        return Speller(self._store).preferred(sampled)
+
+    def _save(
+        self,
+        model: Model,
+        examples: Sequence[Example],
+        keys: Mapping[str, bytes],
+        spelt: frozenset[ValueType],
+    ) -> None:
         with self._store.transaction():
             if self._store.kept_revision(keeping.EXAMPLES) != self._kept_revision:
                 raise StoreError("the memory learned or was reset meanwhile; learn again")
             model = replace(model, reader=self._reader.mark)
             keeping.save_model(self._store, model, examples, self._encoder)
+            keeping.save_spelling(self._store, spelt)
             self._store.drop(SEARCH)
             if keys:
                 self._store.put(SEARCH, keys)

@@ -26,8 +26,9 @@ from askfacts.learn import retrieval
 from askfacts.learn.questions.follow_ups import standing_alone
 from askfacts.learn.questions.lessons import Grounds, Lesson
 from askfacts.learn.questions.repeats import Repeats
-from askfacts.plans import Executor, Plan
+from askfacts.plans import All, Executor, Plan
 from askfacts.plans.results import thing_ids
+from askfacts.plans.trees import parts_of_type
 from askfacts.reader import Reader
 from askfacts.reader.clues import Clues
 from askfacts.reader.supports import Seeker, Support
@@ -44,6 +45,7 @@ _RARE = 0.04
 _UNPROPOSED = -2.0  # the log-prior of a plan, if the shipped reader found another
 _FRESH = 500  # examples for each executor, which remembers all that it reads
 _MOST_SHARED = 80  # shapes of other wordings that are tried on an example
+_LARGE_KIND = 10_000  # things; a shape that reads them all is not tried on one example's word
 
 
 @dataclass(eq=False)
@@ -206,6 +208,9 @@ class Supervisor:
             if each.frame and each.f1 == 1:
                 plans = (s for s in each.shapes if not (path_of(s) or isinstance(s, Nothing)))
                 shapes[each.frame.sorts].update(plans)
+        for counts in shapes.values():
+            for shape in [s for s, count in counts.items() if count == 1 and self._is_costly(s)]:
+                del counts[shape]
         doubtful = [each for each in solved if each.is_guessed or each.f1 < 1]
         for each in doubtful[: 4 * self._reads] if any(shapes.values()) else ():
             if each.example.answers is None or self._reader.unreadable(each.question):
@@ -226,6 +231,10 @@ class Supervisor:
             if exact := [support for support in tried if support.f1 == 1]:
                 own = [Support(each.frame, s, each.f1) for s in each.shapes] if each.frame else []
                 _with(each, [*exact[: MOST_MEANINGS - 1], *own]).is_guessed = True
+
+    def _is_costly(self, shape: Shape) -> bool:
+        kinds = self._store.schema().kinds
+        return any(kinds[each.kind].count > _LARGE_KIND for each in parts_of_type(shape, All))
 
     def _mentioned(self, example: Example) -> list[str]:
         """What a follow-up may be about: the last topic and answer, then the first, then others."""
