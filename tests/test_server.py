@@ -250,7 +250,7 @@ def test_what_stops_it_from_starting(cli, db, monkeypatch):
         "askfacts.cli.serving.find_spec", lambda m: None if m in missing else find_spec(m)
     )
     for extra in ("serve", "mcp"):
-        assert f'pip install "askfacts[{extra}]"' in cli(extra).err
+        assert f'pip install ".[{extra}]"' in cli(extra).err
 
 
 @pytest.mark.parametrize("mode", GenerationMode)

@@ -18,6 +18,7 @@ from askfacts.cli import (
 )
 from askfacts.cli.screen import say
 from askfacts.facts import AskFactsError
+from askfacts.facts.address import without_secrets
 
 
 @click.group(
@@ -26,6 +27,7 @@ from askfacts.facts import AskFactsError
         storing.remove,
         storing.sources,
         storing.export,
+        storing.copy,
         inspecting.schema,
         inspecting.show,
         asking.ask,
@@ -72,5 +74,5 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    say(f"error: {message}", err=True)
+    say(f"error: {without_secrets(message)}", err=True)
     sys.exit(status)

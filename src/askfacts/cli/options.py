@@ -4,15 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from askfacts.facts.address import Address, is_address
 
 if TYPE_CHECKING:
     from askfacts.memory import Memory
 
 Command = TypeVar("Command", bound=Callable[..., None])
 PATH = click.Path(path_type=Path)
+
+
+class _Place(click.Path):
+    """A memory's file, or its address, which from here on is never shown whole."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str) and is_address(value):
+            return Address(value.strip())
+        return value if isinstance(value, Address) else super().convert(value, param, ctx)
+
+
+PLACE = _Place(path_type=Path)
 
 
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -28,10 +42,10 @@ def common(command: Command) -> Command:
     return _together(
         click.option(
             "--db",
-            type=PATH,
+            type=PLACE,
             default="askfacts.db",
             envvar="ASKFACTS_DB",
-            help="The memory's file.  [default: $ASKFACTS_DB or askfacts.db]",
+            help="The memory's file or mongodb:// address.  [default: $ASKFACTS_DB or askfacts.db]",
         ),
         click.option("--json", "as_json", is_flag=True, help="Print JSON."),
     )(command)
@@ -86,7 +100,7 @@ def single_facts(command: Command) -> Command:
     )(command)
 
 
-def opened(db: Path | None, model: Path | None = None) -> Memory:
+def opened(db: Path | Address | None, model: Path | None = None) -> Memory:
     from askfacts.memory import Memory  # here, so that --help loads nothing heavy
 
     return Memory(db, model=model)

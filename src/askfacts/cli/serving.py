@@ -85,7 +85,9 @@ def mcp(allow_writes: bool, model: Path | None, db: Path, as_json: bool) -> None
 def _require(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise AskFactsError(f'`{extra}` needs {module}; run: pip install "askfacts[{extra}]"')
+            raise AskFactsError(
+                f'`{extra}` needs {module}; in a checkout, run: pip install ".[{extra}]"'
+            )
 
 
 COMMANDS: list[click.Command] = [serve, mcp]

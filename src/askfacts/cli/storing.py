@@ -1,4 +1,4 @@
-"""The commands that move facts in and out: add, remove, sources and export."""
+"""The commands that move facts in and out: add, remove, sources, export and copy."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ import click
 from askfacts.cli import options
 from askfacts.cli.screen import counted, first, note, progress_bar, say, say_json, table
 from askfacts.facts import Schema
+from askfacts.facts.address import Address
 
 if TYPE_CHECKING:
     from askfacts.ingest import Summary
-    from askfacts.memory import Memory
 
 _LINES_SHOWN = 12
 Facts = tuple[tuple[str, str, str], ...]
@@ -50,9 +50,9 @@ def add(
         if as_json:
             return say_json(summary)
         if summary.changed:
-            _print_totals(f"Added {_what(summary, facts) or 'the mapping'}", summary, memory)
+            _print_totals(f"Added {_what(summary, facts) or 'the mapping'}", summary, db)
         else:
-            _print_totals("Nothing has changed", summary, memory)
+            _print_totals("Nothing has changed", summary, db)
         schema = memory.schema()
     kinds = sorted(schema.kinds.values(), key=lambda kind: -kind.count)
     if counts := [f"{kind.label} ({kind.count:,})" for kind in kinds]:
@@ -76,7 +76,7 @@ def remove(names: tuple[str, ...], facts: Facts, db: Path, as_json: bool) -> Non
         summary = memory.remove(*names, facts=facts, progress=progress)
     if as_json:
         return say_json(summary)
-    _print_totals(f"Removed {_what(summary, facts)}", summary, memory)
+    _print_totals(f"Removed {_what(summary, facts)}", summary, db)
 
 
 @click.command()
@@ -106,6 +106,29 @@ def export(file: Path, format: str | None, force: bool, db: Path, as_json: bool)
     if as_json:
         return say_json({"file": file, "facts": written})
     say(f"Wrote {counted(written, 'fact')} to {file}.")
+
+
+@click.command()
+@click.argument("places", nargs=-1, type=options.PLACE, metavar="[FROM] TO")
+@click.option("--force", is_flag=True, help="Replace all that TO holds.")
+@options.common
+def copy(places: tuple[Path | Address, ...], force: bool, db: Path, as_json: bool) -> None:
+    """Copy a memory, with all that it has learned, to another file or a cluster.
+
+    FROM is --db if it is left out. If anything fails, nothing changes.
+
+    \b
+      askfacts copy shop.db mongodb://localhost/shop
+      askfacts copy mongodb://localhost/shop backup.db
+    """
+    if len(places) not in (1, 2):
+        raise click.UsageError("Give the memory to copy, and where to put the copy.")
+    source, target = (db, *places)[-2:]
+    with options.opened(source) as memory, progress_bar() as progress:
+        summary = memory.copy(target, force=force, progress=progress)
+    if as_json:
+        return say_json(summary)
+    _print_totals(f"Copied {counted(len(summary.sources), 'source')}", summary, target)
 
 
 def print_warnings(summary: Summary, err: bool = False) -> None:
@@ -150,9 +173,9 @@ def _what(summary: Summary, facts: Facts) -> str:
     return " and ".join(counted(number, noun) for noun, number in counts.items() if number)
 
 
-def _print_totals(done: str, summary: Summary, memory: Memory) -> None:
+def _print_totals(done: str, summary: Summary, place: Path | Address) -> None:
     held = f"{counted(summary.things, 'thing')} and {counted(summary.facts, 'fact')}"
-    say(f"{done}. {memory.path} holds {held}.", bold=True)
+    say(f"{done}. {place} holds {held}.", bold=True)
 
 
 def _print_lines(label: str, lines: list[str], remedy: str, err: bool = False) -> None:

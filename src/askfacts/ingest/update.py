@@ -86,6 +86,26 @@ def remove(store: Store, sources: Collection[str]) -> Summary:
         return _update(store, earlier, {}, tuple(sources))
 
 
+def copy(source: Store, store: Store) -> Summary:
+    """Put all that one memory was given or has learned in place of what another holds."""
+    with store.transaction(), without_collection():
+        earlier = Earlier(store)
+        earlier.is_patchable = False  # so that the copy is numbered as a fresh memory would be
+        with source.snapshot():
+            sources = source.sources()
+            for name in earlier.sources:
+                store.forget(name)
+            for done, each in enumerate(sources):
+                report("copying", done, len(sources))
+                store.keep(each.name, source.contents(each.name), each.added)
+            store.remember_mapping(source.mapping())
+            for topic in store.topics():
+                store.drop(topic)
+            for topic in source.topics():
+                store.put(topic, source.kept(topic))
+        return _update(store, earlier, {}, tuple(each.name for each in sources))
+
+
 def add_facts(store: Store, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
     """Add (subject, relation, object) to those given by hand. A subject may name a table's row."""
     with store.transaction():

@@ -26,7 +26,8 @@ class Memory(
 ):
     """Facts from your own tables and graphs, and answers from those facts.
 
-    `path` is one SQLite file, which the first `add` creates; with none, nothing is kept on disk.
+    `path` is one SQLite file or a `mongodb://` address, where the first `add` creates the memory;
+    with none, nothing is kept on disk.
     `model` is a local folder with the encoder, in place of the download.
     Threads may share a memory: they take turns.
     """

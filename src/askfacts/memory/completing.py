@@ -7,7 +7,6 @@ from askfacts.facts import InputError, Name
 from askfacts.index.keys import PART, is_han, name_words, whole_key
 from askfacts.memory.core import Core, checked
 from askfacts.store import FactReader
-from askfacts.store.prefixes import keys_starting
 from askfacts.text import is_function_word, normalise
 from askfacts.text.tokens import HAN
 
@@ -47,7 +46,7 @@ def _beginning_with(typed: str, store: FactReader) -> list[Name]:
     if len(key) < 2 - is_han(key) or all(map(is_function_word, words)):
         return []
     prefixes = [key, PART + key] if len(words) == 1 else [key]
-    keys = [each for prefix in prefixes for each in keys_starting(store, prefix, _KEYS_READ)]
+    keys = [each for prefix in prefixes for each in store.keys(prefix, _KEYS_READ)]
     names = [name for filed in store.lookup(keys, _KEYS_READ).values() for name in filed]
     begun = " ".join(words) + " " * typed[-1].isspace()
 

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from askfacts.facts import InputError, StoreError
-from askfacts.store import SqliteStore, Store
+from askfacts.facts.address import Address, located
+from askfacts.store import Store, open_store
+from askfacts.store.opening import local_path
 from askfacts.text import Encoder
 
 if TYPE_CHECKING:
@@ -22,10 +24,12 @@ LONGEST_QUESTION = 2000  # characters
 
 
 class Core:
-    def __init__(self, path: AnyPath | None = None, *, model: AnyPath | None = None) -> None:
-        self.path = None if path is None else Path(path).expanduser()
+    def __init__(
+        self, path: AnyPath | Address | None = None, *, model: AnyPath | None = None
+    ) -> None:
+        self.path = None if path is None else located(path)
         # The file is opened on first use, when the working folder may be another.
-        self._file = None if self.path is None else self.path.absolute()
+        self._file = None if self.path is None else local_path(self.path)
         self._encoder = Encoder(None if model is None else Path(model).expanduser())
         self._opening = threading.Lock()
         self._store: Store | None = None
@@ -70,7 +74,8 @@ class Core:
             if self._closed:
                 raise StoreError("this memory has been closed; open it again")
             if self._store is None:
-                self._store = SqliteStore(self._file, create)
+                place = self.path if isinstance(self.path, Address) else self._file
+                self._store = open_store(place, create)
             return self._store
 
 

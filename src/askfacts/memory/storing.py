@@ -9,10 +9,11 @@ from typing import Any, TypeAlias
 
 from askfacts import ingest
 from askfacts.facts import InputError
+from askfacts.facts.address import Address
 from askfacts.facts.progress import Progress, reporting_to
 from askfacts.formats.content import Scalar
 from askfacts.ingest.export import export
-from askfacts.ingest.update import without_collection
+from askfacts.ingest.update import copy, without_collection
 from askfacts.memory.core import AnyPath, Core
 from askfacts.sources import gather, meant_by, spread, vanished
 from askfacts.store import Source
@@ -91,6 +92,25 @@ class Storing(Core):
         if target.exists() and not force:
             raise InputError(f"{target} exists; choose another name, or replace it with --force")
         return export(store, target, format)
+
+    def copy(
+        self, to: AnyPath | Address, *, force: bool = False, progress: Progress | None = None
+    ) -> ingest.Summary:
+        """Copy the sources, the mapping and all that was learned to another file or address.
+
+        Only `force` replaces what a memory there holds. If anything fails, nothing changes.
+        """
+        store = self._open()
+        with type(self)(to) as target:
+            if target._file and self._file and target._file.resolve() == self._file.resolve():
+                raise InputError(f"{target.path} is this memory; copy it to another place")
+            copied = target._open(create=True)
+            with reporting_to(progress), copied.transaction():
+                if not force and (copied.sources() or copied.topics() or copied.mapping()):
+                    raise InputError(
+                        f"{target.path} is not empty; choose another, or replace it with --force"
+                    )
+                return copy(store, copied)
 
 
 def _listed(facts: Facts) -> list[tuple[str, str, Scalar]]:

@@ -52,7 +52,8 @@ class Folder:
         if self._memory is None or self.path is None:
             return False
         try:
-            self.path.mkdir(exist_ok=True)
+            is_file = self._memory.exists()  # a memory on a cluster has a folder in the cache
+            self.path.mkdir(0o777 if is_file else 0o700, parents=not is_file, exist_ok=True)
             self._drop_drafts(part)
             with tempfile.TemporaryDirectory(prefix=f"draft-{part}-", dir=self.path) as scratch:
                 draft = Path(scratch) / part
@@ -60,7 +61,8 @@ class Folder:
                 save_file(whole, draft, {"about": json.dumps(about)})
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
-                shutil.copymode(self._memory, draft)  # as private as the memory
+                if is_file:
+                    shutil.copymode(self._memory, draft)  # as private as the memory
                 draft.replace(self.path / f"{part}.safetensors")
         except (OSError, SafetensorError):
             return False

@@ -2,6 +2,7 @@
 
 from askfacts.store.derived import Derived, Outline, Patch, Statements
 from askfacts.store.interface import FactReader, Source, Store, Test, Totals
+from askfacts.store.opening import open_store
 from askfacts.store.sqlite import SqliteStore
 
 __all__ = [
@@ -15,4 +16,5 @@ __all__ = [
     "Store",
     "Test",
     "Totals",
+    "open_store",
 ]

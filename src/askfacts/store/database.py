@@ -148,7 +148,7 @@ def explain(error: sqlite3.Error, path: Path | None) -> StoreError:
     return damaged(path, error)
 
 
-def damaged(path: Path | None, cause: object) -> StoreError:
+def damaged(path: object, cause: object) -> StoreError:
     return StoreError(
         f"{path or 'the memory'} is damaged ({cause}); restore a copy or add the files to a new one"
     )

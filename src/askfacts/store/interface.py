@@ -97,6 +97,12 @@ class FactReader(Protocol):
     def lookup(self, keys: Collection[str], limit: int) -> dict[str, list[Name]]:
         """At most `limit` names filed under each key of `askfacts.index.keys_of`."""
 
+    def keys(self, prefix: str, limit: int) -> list[str]:
+        """Up to `limit` keys for `lookup`: the prefix, and then the first that start with it."""
+
+    def topics(self) -> list[str]:
+        """Those under which something is kept, in order."""
+
     def kept(self, topic: str) -> dict[str, bytes]:
         """What was learned or taught under a topic, by key. It outlasts `add` and `remove`."""
 
@@ -115,8 +121,11 @@ class Store(FactReader, Protocol):
     def contents(self, source: str) -> list[Content]:
         """A source's cells as they were read; nothing if there is no such source."""
 
-    def keep(self, source: str, contents: Sequence[Content]) -> bool:
-        """Store a source's cells in place of any it gave before, and say whether they differ."""
+    def keep(self, source: str, contents: Sequence[Content], added: str | None = None) -> bool:
+        """Store a source's cells in place of any it gave before, and say whether they differ.
+
+        `added` is its `Source.added`, if that is not now.
+        """
 
     def forget(self, source: str) -> None: ...
 

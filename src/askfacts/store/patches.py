@@ -7,9 +7,9 @@ from typing import Any
 
 from askfacts.facts import Fact, Kind, Name, Origin, Relation, ThingId
 from askfacts.store.codec import to_json
-from askfacts.store.database import ALIAS, OWN_NAME, VALUE
 from askfacts.store.derived import Outline, Patch
 from askfacts.store.interface import KeysOf
+from askfacts.store.reads import numbered, rank_and_target
 from askfacts.store.summary import KIND, RELATION, Summary
 
 REMEMBERED = 1000  # patches, for `changes`
@@ -72,8 +72,7 @@ class Patcher:
             row = len(self._kindsets), json.dumps(outline.kinds)
             self._run("INSERT INTO kindsets VALUES (?, ?)", row)
             self._kindsets[outline.kinds] = row[0]
-        numbered = sorted((self._numbers[key], inverse) for key, inverse in outline.steps)
-        steps = [~number if inverse else number for number, inverse in numbered]
+        steps = numbered(outline.steps, self._numbers)
         self._run("REPLACE INTO shapes VALUES (?, ?)", (~thing, json.dumps(steps)))
         self._run(
             "REPLACE INTO things VALUES (?, ?, ?, ?, ?)",
@@ -106,10 +105,7 @@ class Patcher:
         spelling = self._spelling(name.text, keys)
         if spelling is None:
             spelling = self._next("spelling", "names")
-        if name.relation is None:
-            row = spelling, OWN_NAME if name.preferred else ALIAS, name.thing
-        else:
-            row = spelling, VALUE, self._numbers[name.relation]
+        row = (spelling, *rank_and_target(name, self._numbers))
         if comes:
             self._run("REPLACE INTO names VALUES (?, ?, ?, ?)", (*row, name.text))
         else:

@@ -1,24 +1,23 @@
 """A memory in one SQLite file: keeping sources, and replacing what is derived from them."""
 
-import hashlib
-import json
 import secrets
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from typing import Self
 
-from askfacts.facts import InputError, Kind, Relation, Schema
-from askfacts.formats.content import Content, Graph, Table
+from askfacts.facts import Kind, Relation, Schema
+from askfacts.formats.content import Content
+from askfacts.store import given
 from askfacts.store.build import build
-from askfacts.store.codec import pack, to_json, unpack
+from askfacts.store.codec import to_json
 from askfacts.store.database import damaged, explained, upgrade, verify
 from askfacts.store.derived import Derived, Patch
 from askfacts.store.interface import KeysOf, Source
 from askfacts.store.patches import Patcher
 from askfacts.store.reading import SqliteReader
 from askfacts.store.summary import KIND, RELATION, Summary
+
+_KEPT = "kept "  # with a topic, the setting that holds its revision
 
 
 class SqliteStore(SqliteReader):
@@ -58,48 +57,34 @@ class SqliteStore(SqliteReader):
             if rows and self._rows("SELECT 1 FROM sqlite_master WHERE name = 'pieces'"):
                 query = "SELECT cells FROM pieces WHERE source = ? ORDER BY piece"
                 rows += self._rows(query, (source,))
-        try:
-            return unpack(rows.pop(0)[0] for _ in range(len(rows)))
-        except (
-            OSError,
-            EOFError,
-            zlib.error,
-            ValueError,
-            TypeError,
-            KeyError,
-            StopIteration,
-        ) as error:
-            raise damaged(self.path, f"the cells of {source} cannot be read") from error
+        pieces = (rows.pop(0)[0] for _ in range(len(rows)))
+        return given.unpacked(pieces, damaged(self.path, f"the cells of {source} cannot be read"))
+
+    def keys(self, prefix: str, limit: int) -> list[str]:
+        found = [prefix]
+        with self.snapshot():
+            # One seek for each key, as a common word may be filed a million times.
+            query = "SELECT min(key) FROM postings WHERE key > ?"
+            while len(found) < limit:
+                ((key,),) = self._rows(query, (found[-1],))
+                if key is None or not key.startswith(prefix):
+                    break
+                found.append(key)
+        return found
 
     def mapping(self) -> str:
         """The remembered mapping as TOML; empty if there is none."""
         with self.snapshot():
             return self._setting("mapping") or ""
 
-    def keep(self, source: str, contents: Sequence[Content]) -> bool:
-        try:
-            source.encode()
-            pieces = list(pack(contents))
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f"{source!r} has broken Unicode in its name or text; save it again as UTF-8"
-            ) from error
-        tables = [content for content in contents if isinstance(content, Table)]
-        rows = sum(len(table.rows) for table in tables)
-        triples = sum(len(content.triples) for content in contents if isinstance(content, Graph))
-        added = datetime.now(UTC).isoformat(timespec="seconds")
-        hashed = hashlib.sha256()
-        for piece in pieces:
-            hashed.update(piece)
-        digest = hashed.hexdigest()
+    def keep(self, source: str, contents: Sequence[Content], added: str | None = None) -> bool:
+        about, digest, pieces = given.packed(source, contents, added)
         with self.transaction():
             if self._rows("SELECT digest FROM sources WHERE name = ?", (source,)) == [(digest,)]:
                 return False
             self.forget(source)
-            self._rows(
-                "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (source, len(tables), rows, triples, added, digest, pieces[0]),
-            )
+            row = (*about, digest, pieces[0])
+            self._rows("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             for number, piece in enumerate(pieces[1:], 1):
                 self._rows("INSERT INTO pieces VALUES (?, ?, ?)", (source, number, piece))
         return True
@@ -113,6 +98,11 @@ class SqliteStore(SqliteReader):
         with self.transaction():
             self._set("mapping", toml)
 
+    def topics(self) -> list[str]:
+        with self.snapshot():
+            keys = self._rows("SELECT key FROM settings WHERE key GLOB ? ORDER BY 1", [f"{_KEPT}*"])
+        return [key.removeprefix(_KEPT) for (key,) in keys]
+
     def kept(self, topic: str) -> dict[str, bytes]:
         with self.snapshot():
             if not self.kept_revision(topic):
@@ -122,7 +112,7 @@ class SqliteStore(SqliteReader):
 
     def kept_revision(self, topic: str) -> str:
         with self.snapshot():
-            return self._setting(f"kept {topic}") or ""
+            return self._setting(_KEPT + topic) or ""
 
     def put(self, topic: str, values: Mapping[str, bytes | None]) -> None:
         """Keep these values under a topic, beside its others. `None` deletes one."""
@@ -131,12 +121,12 @@ class SqliteStore(SqliteReader):
                 self._rows("DELETE FROM kept WHERE topic = ? AND key = ?", (topic, key))
                 if value is not None:
                     self._rows("INSERT INTO kept VALUES (?, ?, ?)", (topic, key, value))
-            self._set(f"kept {topic}", secrets.token_hex(8))
+            self._set(_KEPT + topic, secrets.token_hex(8))
 
     def drop(self, topic: str) -> None:
         with self.transaction():
             self._rows("DELETE FROM kept WHERE topic = ?", (topic,))
-            self._rows("DELETE FROM settings WHERE key = ?", (f"kept {topic}",))
+            self._rows("DELETE FROM settings WHERE key = ?", (_KEPT + topic,))
 
     def stale(self) -> bool:
         with self.snapshot():
@@ -166,9 +156,7 @@ class SqliteStore(SqliteReader):
         with self.transaction():
             things = self.totals(None, (), None).pairs + patch.growth
             Patcher(self._connection, self._summary, keys_of).apply(patch)
-            # The numbers of things now depend on the history, so the revision must too.
-            history = f"{self._summary.revision} {self._digest()}"
-            self._settle(hashlib.sha256(history.encode()).hexdigest(), things)
+            self._settle(given.patched_revision(self._summary.revision, self._digest()), things)
 
     def _settle(self, revision: str, things: int) -> None:
         self._set("digest", self._digest())
@@ -180,5 +168,5 @@ class SqliteStore(SqliteReader):
         self._rows("REPLACE INTO settings VALUES (?, ?)", (key, value))
 
     def _digest(self) -> str:
-        given = [self.mapping(), self._rows("SELECT name, digest FROM sources ORDER BY name")]
-        return hashlib.sha256(json.dumps(given).encode()).hexdigest()
+        sources = self._rows("SELECT name, digest FROM sources ORDER BY name")
+        return given.digest_of(self.mapping(), sources)
