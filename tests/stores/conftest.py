@@ -1,4 +1,4 @@
-"""Real MongoDB servers. Tests that need one are marked `cluster`, which plain `pytest` leaves out."""
+"""Real MongoDB servers, for the tests marked `cluster`, which plain `pytest` leaves out."""
 
 import itertools
 import threading

@@ -1,0 +1,212 @@
+"""Measure a memory on a loopback MongoDB cluster, beside the same memory on SQLite (Linux only).
+
+    python benchmarks/cluster.py DATA [--parts everyday large failover] [--links 1500000]
+
+| Part | Measures |
+|---|---|
+| everyday | Answers, round trips and bytes for the everyday questions, in one process |
+| large | The same for MetaQA's questions on `big_graph.py`'s graph; its load, disk and shards |
+| failover | `kill -9` of a shard's primary, during a load and during questions |
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import bson
+import numpy as np
+from pymongo import MongoClient, monitoring
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from askfacts import Memory
+from benchmarks import big_graph
+from benchmarks.kills import write_table
+from benchmarks.scale import questions_in
+from scripts import cluster as loopback
+
+
+class Wire(monitoring.CommandListener):
+    """Counts the commands of every client in this process, and their BSON in both directions."""
+
+    def __init__(self):
+        self.trips = self.bytes = 0
+        self.weighing = False
+
+    def started(self, event):
+        self.trips += 1
+        self.bytes += len(bson.encode(event.command)) if self.weighing else 0
+
+    def succeeded(self, event):
+        self.bytes += len(bson.encode(event.reply)) if self.weighing else 0
+
+    def failed(self, event):
+        """Its `started` has counted it."""
+
+    def cost_of(self, call, *arguments):
+        """The call's result, and its (round trips, kB)."""
+        self.trips, self.bytes, self.weighing = 0, 0, True
+        result = call(*arguments)
+        self.weighing = False
+        return result, (self.trips, self.bytes / 1000)
+
+
+def compared(wire, file, address, conversations, costs):
+    """How many answers differ in any field. Each is asked for the first time in its `Memory`."""
+    differing = 0
+    with Memory(file) as local, Memory(address) as warm, Memory(address) as cold:
+        for turns in conversations:
+            asks = [m.chat().ask if len(turns) > 1 else m.ask for m in (local, warm, cold)]
+            for question in turns:
+                wanted = asks[0](question).to_dict()
+                cold._open()._cache.clear()
+                answers = []
+                for name, ask in (("as it comes", asks[1]), ("cache emptied", asks[2])):
+                    answer, cost = wire.cost_of(ask, question)
+                    costs.setdefault(name, []).append(cost)
+                    answers.append(answer.to_dict())
+                if any(json.dumps(answer) != json.dumps(wanted) for answer in answers):
+                    differing += 1
+                    print(f"  differs: {question}")
+    return differing
+
+
+def report(costs, differing):
+    for name, each in costs.items():
+        (trips, size), (most_trips, most_size) = np.percentile(each, (50, 95), axis=0)
+        mean_trips, mean_size = np.mean(each, axis=0)
+        print(
+            f"  {len(each)} questions, {name}: round trips median {trips:.0f}, mean "
+            f"{mean_trips:.1f}, 95th percentile {most_trips:.0f}; kB median {size:,.0f}, mean "
+            f"{mean_size:,.0f}, 95th percentile {most_size:,.0f}"
+        )
+    print(f"  {differing} answers differ from SQLite's", flush=True)
+
+
+def everyday(given, cluster, wire, folder):
+    costs, differing = {}, 0
+    for path in sorted((given.data / "everyday").glob("*.jsonl")):
+        first, *lines = map(json.loads, path.read_text("utf-8").splitlines())
+        places = folder / f"{path.stem}.db", cluster.address(path.stem)
+        for place in places:
+            with Memory(place) as memory:
+                memory.add(*(given.data / "userfiles" / file for file in first["files"]))
+        asked = [[turn["question"] for turn in line.get("turns", [line])] for line in lines]
+        differing += compared(wire, *places, asked, costs)
+    report(costs, differing)
+
+
+def server_seconds(cluster):
+    """The CPU time of every server so far."""
+    servers = [cluster.router, *(server for each in cluster.sets.values() for server in each)]
+    stats = (Path(f"/proc/{server.process.pid}/stat").read_text().split() for server in servers)
+    return sum(int(stat[13]) + int(stat[14]) for stat in stats) / 100
+
+
+def large(given, cluster, wire, folder):
+    graph, file, address = folder / "big.tsv", folder / "big.db", cluster.address("large")
+    big_graph.write(given.data, graph, given.links)
+    for place in (file, address):
+        ours, theirs = time.process_time(), server_seconds(cluster)
+        with Memory(place) as memory:
+            facts = memory.add(graph).facts
+        print(
+            f"  {memory.path}: {facts:,} facts in {time.process_time() - ours:.0f} s of CPU, "
+            f"and {server_seconds(cluster) - theirs:.0f} s in the servers",
+            flush=True,
+        )
+    print(f"  SQLite: {file.stat().st_size / facts:.0f} bytes a fact")
+    report_shards(address, facts)
+    costs, questions = {}, questions_in(given.data, given.questions)
+    theirs = server_seconds(cluster)
+    report(costs, compared(wire, file, address, [[each["question"]] for each in questions], costs))
+    each = (server_seconds(cluster) - theirs) / len(questions) / len(costs)
+    print(f"  servers' CPU for a question, idling included: {1000 * each:.0f} ms")
+    with Memory(address) as memory:
+        added = [[("The Prowler", "directed_by", f"Quillon Vantreese {n}")] for n in range(9)]
+        trips = [wire.cost_of(lambda new: memory.add(facts=new), new)[1][0] for new in added]
+    print(f"  adding one fact: median {np.median(trips):.0f} round trips")
+
+
+def report_shards(address, facts):
+    documents, disk, indexes = Counter(), Counter(), Counter()
+    with MongoClient(address) as client:
+        client.admin.command("fsync")
+        database = client.get_database()
+        for name in database.list_collection_names():
+            for part in database[name].aggregate([{"$collStats": {"storageStats": {}}}]):
+                stats, shard = part["storageStats"], part["shard"]
+                documents[shard] += stats["count"] * name.startswith("facts_")
+                used = stats["storageSize"] - stats["freeStorageSize"]
+                indexes[shard] += stats["totalIndexSize"]
+                disk[shard] += used + stats["totalIndexSize"]
+    for shard in sorted(disk):
+        print(
+            f"  {shard}: {documents[shard] / documents.total():.1%} of the facts, "
+            f"{disk[shard] / disk.total():.1%} of the bytes"
+        )
+    print(
+        f"  on disk, for one copy: {disk.total() / facts:.0f} bytes a fact, "
+        f"of which {indexes.total() / facts:.0f} are indexes",
+        flush=True,
+    )
+
+
+def failover(given, cluster, wire, folder):
+    table, file, address = folder / "bolts.csv", folder / "bolts.db", cluster.address("failover")
+    write_table(table, rows=30_000, seed=0)
+    with Memory(file) as local, Memory(address) as memory:
+        local.add(table)
+        is_storing = threading.Event()
+
+        def progress(stage, done, total):
+            if stage == "storing facts" and done:
+                is_storing.set()
+
+        with ThreadPoolExecutor(1) as thread:
+            loading = thread.submit(memory.add, table, progress=progress)
+            is_storing.wait()
+            cluster.primary().kill()
+            facts = loading.result().facts
+        exports = [folder / "local.jsonl", folder / "shared.jsonl"]
+        for each, export in zip((local, memory), exports, strict=True):
+            each.export(export)
+        is_whole = exports[0].read_bytes() == exports[1].read_bytes()
+        print(f"  killed in a load of {facts:,} facts; its export equals SQLite's: {is_whole}")
+
+        names = iter(local.names())
+        for _ in range(given.kills):
+            cluster.settle()
+            memory.ask(f"What is the size of {next(names)}?")
+            cluster.primary().kill()
+            question, start = f"What is the size of {next(names)}?", time.monotonic()
+            answer, seconds = memory.ask(question), time.monotonic() - start
+            is_same = answer == local.ask(question)
+            print(f"  killed between questions: {answer.status} after {seconds:.1f} s; {is_same=}")
+        cluster.settle()
+
+
+def main():
+    parts = {part.__name__: part for part in (everyday, large, failover)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data sets")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--links", type=int, default=1_500_000, help="with labels, 2M facts")
+    parser.add_argument("--questions", type=int, default=50, help="of each number of hops")
+    parser.add_argument("--kills", type=int, default=3, help="during questions")
+    given, wire = parser.parse_args(), Wire()
+    monitoring.register(wire)
+    with loopback.running() as cluster, tempfile.TemporaryDirectory() as folder:
+        for name in given.parts:
+            print(name, flush=True)
+            parts[name](given, cluster, wire, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
