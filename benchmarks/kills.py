@@ -119,15 +119,24 @@ def learning_cases(folder: Path, commands: Collection[str]) -> list[Case]:
     boats = {"Brativa": 20, "Kelzana": 27, "Mordroa": 34, "Fenlusa": 41, "Zankela": 48}
     pairs = [{"question": f"how chunky is {boat}", "answers": [n]} for boat, n in boats.items()]
     original, (first, *_, last) = folder / "learned.db", boats
+    ports = [{"name": f"quay {n}", "port": f"P{n % 5}", "coast": f"C{n % 5}"} for n in range(30)]
+    clicks = [
+        {"user": user, "query": "boat", "results": [*boats], "clicked": [last]} for user in "ab"
+    ]
     with Memory(original) as memory:
         memory.add([{"name": boat, "gt": tons} for boat, tons in boats.items()], name="boats")
+        memory.add(ports, name="quays")
         memory.teach(f"heft of {first}", boats[first])
         if "learn" in commands:
             memory.learn_questions(pairs[:2])
+            memory.learn_clicks(clicks[:1])
     more = write_lines(folder / "pairs.jsonl", pairs[2:4])
+    log = write_lines(folder / "clicks.jsonl", clicks[1:])
     return [
         Case("teach", ["teach", f"burden of {last}", str(boats[last])], original),
         Case("learn questions", ["learn", "questions", more], original),
+        Case("learn facts", ["learn", "facts"], original),
+        Case("learn clicks", ["learn", "clicks", log], original),
     ]
 
 
@@ -213,8 +222,6 @@ def run(folder: Path, kills: int, commands: Collection[str], seed: int) -> list[
         cases += learning_cases(folder, commands)
     chosen = [case for case in cases if case.arguments[0] in commands]
     targets = [Target(case, folder / "memory.db") for case in chosen]
-    # The commands that need the encoder take ten times as long, so they get fewer turns.
-    targets = targets * 2 + [t for t in targets if t.case.arguments[0] in ("add", "remove")]
     chance, done = random.Random(seed), list[Kill]()
     while len(done) < kills:
         if kill := targets[len(done) % len(targets)].kill(chance):

@@ -11,6 +11,8 @@ from askfacts.reader.clues import Clues
 from askfacts.reader.concepts import idle_words, measures_named
 from askfacts.reader.features import (
     IN_SPAN,
+    KIND_LISTED,
+    KIND_MEANT,
     KIND_SPELT,
     LESS,
     LISTED,
@@ -24,7 +26,7 @@ from askfacts.reader.kinship import ignores_sex
 from askfacts.reader.possessives import Possessive, departures, possessive_of
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS, voice_of
-from askfacts.text import split, stem
+from askfacts.text import is_function_word, split, stem
 from askfacts.text.language import word_set
 
 PENALTY = 2.5  # in log-probability
@@ -43,6 +45,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         _runs_backwards,
         _cannot_arrive,
         _implies_too_much,
+        _counts_something_else,
     )
 
     # "Current" is no idle word where some plan can tell which rows hold today.
@@ -139,6 +142,16 @@ def _swaps_the_measure(proposal: Proposal, clues: Clues, features: Features) -> 
     used = features.pairs[[action.item for action in proposal.actions], :, IN_SPAN].max(axis=0)
     named = measures_named([token.norm for token in clues.tokens])
     return any(max(known[words].max(), used[words].max()) < 0.55 for words in named)
+
+
+def _counts_something_else(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """ "How many passengers" is answered by counting the ends of a link that no word asks for."""
+    *_, step, total, _ = (Action(Op.END), Action(Op.END), *proposal.actions)
+    if (step.op, total.op) != (Op.FOLLOW, Op.HOW_MANY):
+        return False
+    columns = [SPELT, MEANT, LISTED, KIND_SPELT, KIND_MEANT, KIND_LISTED]
+    content = [at for at, token in enumerate(clues.tokens) if not is_function_word(token.norm)]
+    return bool(features.pairs[step.item][content][:, columns].max(initial=0) < 0.55)
 
 
 def _drops_a_negation(proposal: Proposal, clues: Clues, features: Features) -> bool:
