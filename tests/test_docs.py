@@ -32,13 +32,17 @@ PAGES = sorted(
     for path in ROOT.glob(pattern)
 )
 
+# A block that matches one of these is left out whole, since its commands build on each other.
+BLOCKS_NOT_RUN = {
+    r"\bDATA\b": "needs public data",
+    r"mongodb(\+srv)?://|cluster-test": "needs a database server",
+}
 # A command or Python block that matches one of these is not run.
 NOT_RUN = {
     r"^(python3? -m venv|source|pip install|ruff) ": "installs or lints, as .ci/run does",
-    r"python (-m )?(benchmarks|training|scripts)\b|from training|DATA|^make ": "needs public data",
+    r"python (-m )?(benchmarks|training|scripts)\b|from training|^make ": "takes minutes",
     r"^askfacts (serve|mcp)\b|^curl ": "never ends; see test_server.py and test_mcp.py",
-    r"mongodb(\+srv)?://": "needs a database server",
-    r"pairs\.jsonl": "needs the reader's own questions; see test_learn_questions.py",
+    r"pairs\.jsonl": "its page does not make that file",
     r"^askfacts remove suppliers": "the later examples on its page need that file",
 }
 # These show Northwind, which is public data and so not in the repository.
@@ -64,6 +68,8 @@ def text_of(page):
 
 def examples_in(text):
     for _, language, body in BLOCK.findall(text):
+        if any(re.search(pattern, body) for pattern in BLOCKS_NOT_RUN):
+            continue
         body = dedent(body)
         if language in ("sh", "bash"):
             yield from (Example("sh", command) for command in COMMAND.findall(body))
