@@ -29,9 +29,13 @@ class Chat:
     """A conversation with a memory. Get one from `Memory.chat()`."""
 
     def __init__(
-        self, listening: Listening, guessing: Guessing, state: dict[str, Any] | None = None
+        self,
+        listening: Listening,
+        guessing: Guessing,
+        spelling: Callable[[Verdict], Verdict],
+        state: dict[str, Any] | None = None,
     ) -> None:
-        self._listening, self._guessing = listening, guessing
+        self._listening, self._guessing, self._spelling = listening, guessing, spelling
         self._conversation = Conversation(state)
         self._turn = threading.Lock()
 
@@ -41,7 +45,7 @@ class Chat:
         """As `Memory.ask`, but the question may lean on earlier ones and on their answers."""
         with self._turn, self._listening(question, min_confidence, evidence) as listener:
             reply = self._reply(listener, question, min_confidence)
-            answer = answer_of(reply.verdict, listener.store, evidence)
+            answer = answer_of(self._spelling(reply.verdict), listener.store, evidence)
             likely = [pair for pair in reply.focus if pair[1] >= LEAST_FOCUS]
             return replace(answer, focus=[_focus(*pair, listener.store) for pair in likely])
 

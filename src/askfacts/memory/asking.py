@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 class Asking(Core):
     _searching: Callable[[], Searcher]  # `Searching` gives it
+    _spelling: Callable[[Verdict], Verdict]  # `Learning` gives it
 
     def schema(self) -> Schema:
         """What was understood: the kinds of thing, their names and keys, links and value types."""
@@ -49,13 +50,13 @@ class Asking(Core):
         with self._listening(question, min_confidence, evidence) as listener:
             verdict = listener.reader.read(question, min_confidence)
             verdict = self._guessing(verdict, question, min_confidence, listener.reader)
-            return answer_of(verdict, listener.store, evidence)
+            return answer_of(self._spelling(verdict), listener.store, evidence)
 
     def chat(self, state: dict[str, Any] | None = None) -> Chat:
         """A conversation, which understands follow-ups. `state` is an earlier `Chat.state()`."""
         from askfacts.chat import Chat
 
-        return Chat(self._listening, self._guessing, state)
+        return Chat(self._listening, self._guessing, self._spelling, state)
 
     def names(self) -> list[str]:
         """The name of every thing, each once."""
