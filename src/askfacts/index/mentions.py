@@ -73,7 +73,7 @@ def find_mentions(
     candidates += [each for each, group in found.coded if _is_of(group, each, things, schema)]
 
     kinds = vocabulary_of(store).kinds
-    candidates = [each for each in candidates if not _restates_schema(each, things, schema, kinds)]
+    candidates = [each for each in candidates if not _restates_schema(each, things, store, kinds)]
     slots = _best_of_each(candidates, things)
     scored = [
         (slot, _mention(question, found, slot, members, _is_overshadowed(slot, slots, schema)))
@@ -101,13 +101,15 @@ def _is_padded(span: Span, found: Found) -> bool:
 def _restates_schema(
     candidate: Candidate,
     things: Mapping[ThingId, Thing],
-    schema: Schema,
+    store: FactReader,
     kinds: Mapping[str, list[str]],
 ) -> bool:
     """Whether the name is only a class or a property, or a cell that repeats its row's kind."""
-    name = candidate.name
+    name, schema = candidate.name, store.schema()
     if name.thing is not None:
-        return things[name.thing].id in schema.relations
+        # A subject with facts of its own is a thing, even if some relation is spelt like it.
+        is_relation = things[name.thing].id in schema.relations
+        return is_relation and all(step.inverse for step in store.steps([name.thing]))
     owners = schema.relations[name.relation or ""].subjects
     return any(key in owners for key in kinds.get(name.text.casefold(), ()))
 
