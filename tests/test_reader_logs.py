@@ -108,6 +108,14 @@ def test_times_are_compared_and_written_as_they_were(reels, question, expected):
     assert (answer.status, set(answer.values)) == ("answered", expected)
 
 
+def test_the_reading_names_the_unit_that_a_number_is_in(tmp_path):
+    with memory_of(
+        tmp_path, "trails.csv", "name,length\nFox,900 m\nElk,2 km\nOwl,750 m\n"
+    ) as memory:
+        answer = memory.ask("What is the length of Elk?")
+    assert (answer.values, answer.reading) == ([2000], "Elk → length, in m")
+
+
 def test_a_time_is_cited_and_exported_as_a_time(reels, tmp_path):
     reels.export(tmp_path / "all.jsonl")
     with Memory() as copy:

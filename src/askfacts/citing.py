@@ -12,10 +12,11 @@ from askfacts.answer import Alternative, Answer, Citation, Item, Profile, spelle
 from askfacts.facts import Fact, ThingId, ValueType
 from askfacts.index import find_mentions
 from askfacts.plans import Executor, Plan, Result, Things, describe, plain
-from askfacts.plans.clocks import column_clocks, shown
 from askfacts.plans.trees import parts_of_type
+from askfacts.plans.units import column_units, shown
 from askfacts.store import FactReader
 from askfacts.text import split
+from askfacts.text.clocks import is_clock
 
 if TYPE_CHECKING:
     from askfacts.reader import Reading, Verdict
@@ -140,17 +141,20 @@ def short_names(sources: Collection[str]) -> dict[str, str]:
 def _worded(
     reading: Reading | Written, store: FactReader, names: dict[ThingId, str]
 ) -> Alternative:
-    result, clocks = reading.result, column_clocks(reading.plan, store.schema())
+    result, units = reading.result, column_units(reading.plan, store.schema())
     if result.type is ValueType.THING:
         ids = [int(member) for member in result.members]
         things = store.things(ids)
         items = [Item(things[thing].name, things[thing].id) for thing in ids]
     else:
-        items = [Item(shown(member, clocks[0])) for member in result.members]
+        items = [Item(shown(member, units[0])) for member in result.members]
     rows = None if result.rows is None else [list(row) for row in plain(result, store)]
-    for row in rows if rows and any(clocks) else ():
-        row[:] = [c if c is None else shown(c, unit) for c, unit in zip(row, clocks, strict=True)]
+    for row in rows if rows and any(map(is_clock, units)) else ():
+        row[:] = [c if c is None else shown(c, unit) for c, unit in zip(row, units, strict=True)]
     wording = describe(reading.plan, store, names)
+    unit = units[0] if len(units) == 1 and result.type is ValueType.NUMBER else None
+    if unit and not is_clock(unit) and unit.lower() not in wording.split():
+        wording += f", in {unit}"
     return Alternative(wording, round(reading.confidence, 4), items, result.columns, rows)
 
 

@@ -1,5 +1,6 @@
 """Exact execution of plans."""
 
+from dataclasses import replace
 from datetime import date
 
 from askfacts.facts import Fact, Node, ThingId, ValueType
@@ -25,13 +26,13 @@ from askfacts.plans.algebra import (
     Total,
     Where,
 )
-from askfacts.plans.conditions import Conditions
-from askfacts.plans.evidence import Evidence
-from askfacts.plans.links import Links, reach
+from askfacts.plans.links import reach
 from askfacts.plans.pushdown import Pushdown
 from askfacts.plans.related import chains
 from askfacts.plans.results import Members, Result
+from askfacts.plans.sampling import Sample
 from askfacts.plans.scalars import calculate, sort_key, within
+from askfacts.plans.scanning import Many, Scanner, ScanningConditions
 from askfacts.plans.wording import Wording
 from askfacts.store.interface import FactReader
 
@@ -39,13 +40,14 @@ from askfacts.store.interface import FactReader
 class Executor:
     """Runs plans, remembering every sub-plan and read: make a new one after the store changes.
 
-    Filters and totals over a kind with at least `large` members are left to the store.
+    Filters and totals over a kind with at least `large` members are worked out on the store's
+    arrays, or else left to its engine.
     """
 
     def __init__(self, store: FactReader, today: date | None = None, large: int = 5000) -> None:
         self.store = store
-        self._links = Links(store)
-        self._conditions = Conditions(self._links, self.run, today or date.today())
+        self._links = Scanner(store, large)
+        self._conditions = ScanningConditions(self._links, self.run, today or date.today())
         self._pushdown = Pushdown(self._links, self.run, large)
         self._wording = Wording(store)
         self._results: dict[Plan, Result] = {}
@@ -59,15 +61,12 @@ class Executor:
 
     def evidence(self, plan: Plan, limit: int = 100) -> tuple[list[Fact], int]:
         """The first facts that support the plan's result, in path order, and how many there are."""
-        facts = list(dict.fromkeys(Evidence(self._conditions, self._members).of(plan)))
-        return facts[:limit], len(facts)
+        return Sample(self._conditions, self._members, limit).first(plan)
 
     def _run(self, plan: Plan) -> Result:
         match plan:
-            case Total(function, source, what):
-                if (pushed := self._pushdown.total(plan)) is not None:
-                    return Result(ValueType.NUMBER, [pushed])
-                return Result(*measures.total(self._links, self._members(source), function, what))
+            case Total():
+                return self._total(plan)
             case Calculate(operator, left, right):
                 a, b = self.run(left), self.run(right)
                 if len(a.members) != 1 or len(b.members) != 1:
@@ -99,7 +98,17 @@ class Executor:
                 paths = dict.fromkeys(tuple(step for _, step, _ in chain) for chain in found)
                 return Result(ValueType.TEXT, [*dict.fromkeys(map(self._wording.chain, paths))])
         members = self._members(plan)
-        return Result(members.type, members.nodes)
+        return Result(members.type, list(members.nodes))
+
+    def _total(self, plan: Total) -> Result:
+        if (pushed := self._pushdown.total(plan)) is not None:
+            return Result(ValueType.NUMBER, [pushed])
+        members, function, what = self._members(plan.source), plan.function, plan.measure
+        if (scanned := self._links.total(members, function, what)) is not None:
+            return Result(ValueType.NUMBER, scanned)
+        if function in ("min", "max"):
+            members = self._links.leaders(members, what, 1, function == "max")
+        return Result(*measures.total(self._links, members, function, what))
 
     def _table(
         self, plan: Tabulate | Figures, types: list[ValueType], rows: list[measures.Row]
@@ -135,6 +144,7 @@ class Executor:
                 if (extreme := self._pushdown.extreme(plan)) is not None:
                     return Members(ValueType.THING, extreme)
                 members = self._members(source)
+                members = self._links.leaders(members, plan.measure, plan.k, plan.descending)
                 return members.only(measures.rank(self._links, members, plan))
             case Group(source, key, by):
                 rows = self._members(source)
@@ -169,7 +179,7 @@ class Executor:
                 named, followed = _chain(operand)
                 if path == followed and members.type is ValueType.THING:
                     nodes = [node for node in nodes if node not in named]
-        return members.only(nodes)
+        return replace(members, nodes=nodes) if isinstance(nodes, Many) else members.only(nodes)
 
 
 def _chain(plan: SetPlan) -> tuple[frozenset[ThingId], Path]:

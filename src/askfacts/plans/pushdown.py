@@ -21,12 +21,13 @@ from askfacts.plans.algebra import (
     Total,
     Where,
 )
-from askfacts.plans.links import Links
 from askfacts.plans.results import Result
 from askfacts.plans.scalars import is_number, span, tidy
+from askfacts.plans.scanning import Scanner
 from askfacts.store.interface import Test
 
 _MOST_NAMES = 1000
+_MOST_SCANNED_VALUES = 1000
 
 
 class Selection(NamedTuple):
@@ -38,17 +39,31 @@ class Selection(NamedTuple):
 
 
 class Pushdown:
-    def __init__(self, links: Links, run: Callable[[Plan], Result], large: int) -> None:
+    def __init__(self, links: Scanner, run: Callable[[Plan], Result], large: int) -> None:
         self.links = links
         self.run = run
         self.large = large
 
     def selection(self, plan: SetPlan) -> Selection | None:
-        """Filters on a large kind as a store's tests. A small kind is faster to filter here."""
+        """Filters on a large kind as a store's tests, unless scanning its columns is quicker."""
+        found = self._as_tests(plan)
+        if found and all(map(self._is_broad, found.tests)) and self.links.roll(found.kind):
+            return None
+        return found
+
+    def _is_broad(self, test: Test) -> bool:
+        """Whether the test has a column to scan, and too many facts pass it for an index to pay."""
+        relation = self.links.relation(Step(test.relation))
+        is_equality = any(comparison == "=" for comparison, _ in test.bounds)
+        is_narrow = is_equality and relation.object_count > _MOST_SCANNED_VALUES
+        return not is_narrow and self.links.column(Step(test.relation)) is not None
+
+    def _as_tests(self, plan: SetPlan) -> Selection | None:
+        """A small kind is faster to filter here."""
         if isinstance(plan, All):
             large = self.links.schema.kinds[plan.kind].count >= self.large
             return Selection(plan.kind, (), ()) if large else None
-        if not isinstance(plan, Where) or not (inner := self.selection(plan.source)):
+        if not isinstance(plan, Where) or not (inner := self._as_tests(plan.source)):
             return None
         test, exact = self._test(plan.condition)
         return Selection(

@@ -35,7 +35,7 @@ from askfacts.plans.algebra import (
     ValidAt,
     Where,
 )
-from askfacts.plans.clocks import clock_of, shown
+from askfacts.plans.units import shown, unit_of
 from askfacts.store.interface import FactReader
 
 _NAMES_SHOWN = 3
@@ -214,7 +214,7 @@ class Wording:
 
     def _operand(self, operand: Value | Period | Plan | Measure, what: Measure) -> str:
         if isinstance(operand, int | float):
-            return _constant(shown(operand, clock_of(what, self.schema)))
+            return _constant(shown(operand, unit_of(what, self.schema)))
         if isinstance(operand, str | Period):
             return _constant(operand)
         if isinstance(operand, Attribute | Arithmetic | Summary):

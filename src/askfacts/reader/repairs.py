@@ -20,7 +20,7 @@ from askfacts.plans.algebra import (
     Total,
     Where,
 )
-from askfacts.plans.trees import mapped, parts_of_type, swapped
+from askfacts.plans.trees import mapped, parts, parts_of_type, swapped
 from askfacts.reader.clues import Clues
 from askfacts.reader.conditions import value_of
 from askfacts.reader.traits import holds_years
@@ -98,9 +98,9 @@ def _as_choice(plan: Plan) -> Plan:
 
 def _nearest(plan: Plan) -> Plan:
     """Of all that come after a thing, "the next" is the first."""
-    for where in (
-        [] if parts_of_type(plan, Top) or parts_of_type(plan, Total) else parts_of_type(plan, Where)
-    ):
+    if any(isinstance(part, Top | Total) for part in parts(plan)):
+        return plan
+    for where in parts_of_type(plan, Where):
         match where.condition:
             case Compare(measure, "<" | ">" as comparison, Follow()):
                 return swapped(plan, {where: Top(where, measure, descending=comparison == "<")})

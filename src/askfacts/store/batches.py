@@ -15,7 +15,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, islice
 from typing import Any, TypeAlias
@@ -32,6 +32,8 @@ from askfacts.store.profiles import COMMONEST, LONGEST_NAME, commonest_key, is_f
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Batch: TypeAlias = tuple[str, list[list[Any]]]  # a table, and some rows of it as columns
+# Is given each relation with its number, and its facts as subjects, codes and the coded values.
+Watch: TypeAlias = Callable[[int, Relation, Ints, Ints, NDArray[Any]], None]
 
 _BATCH = 100_000  # rows
 
@@ -39,8 +41,8 @@ _BATCH = 100_000  # rows
 class Batches:
     """Iterate once, and then `schema` is ready. A relation's number is its position there."""
 
-    def __init__(self, derived: Derived, keys_of: KeysOf) -> None:
-        self._derived, self._keys_of = derived, keys_of
+    def __init__(self, derived: Derived, keys_of: KeysOf, watch: Watch | None = None) -> None:
+        self._derived, self._keys_of, self._watch = derived, keys_of, watch
         self._kindsets = _Kindsets(derived.kinds_of)
         self._shapes = _Shapes(len(derived.ids))
         self._names = _Names()
@@ -94,7 +96,7 @@ class Batches:
         if not (np.diff(firsts) > 0).all():
             firsts = firsts[np.lexsort((firsts, subjects[firsts]))]
         subjects, objects = subjects[firsts], objects[firsts]
-        _, seen_at, counts = np.unique(codes[firsts], return_index=True, return_counts=True)
+        _, seen_at, codes, counts = np.unique_all(codes[firsts])
         top = np.lexsort((seen_at, -counts))[:COMMONEST]
         commonest = list(zip(objects[seen_at[top]].tolist(), counts[top].tolist(), strict=True))
         values = [] if linked else objects[np.sort(seen_at)].tolist()
@@ -107,6 +109,8 @@ class Batches:
             subjects=self._kindsets.count(subjects),
             objects=self._kindsets.count(objects) if linked else {},
         )
+        if self._watch:
+            self._watch(number, self._relations[relation.key], subjects, codes, objects[seen_at])
         self._shapes.add(holders, number)
         if linked:
             self._shapes.add(objects[seen_at], ~number)

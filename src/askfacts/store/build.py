@@ -1,11 +1,13 @@
 """Load the derived tables into SQLite."""
 
 import sqlite3
+from functools import partial
 from typing import Any
 
 from askfacts.facts import Schema
 from askfacts.facts.progress import report
 from askfacts.store.batches import Batches
+from askfacts.store.columns import write_column
 from askfacts.store.database import DERIVED, INDEXES
 from askfacts.store.derived import Derived
 from askfacts.store.interface import KeysOf
@@ -20,7 +22,7 @@ def build(connection: sqlite3.Connection, derived: Derived, keys_of: KeysOf) -> 
         connection.execute(f"CREATE TABLE {name}{layout}")
     # SQLite's sorter spills to disk, and a sorted insert never has to revisit a page.
     connection.execute("CREATE TEMP TABLE unsorted(key TEXT, spelling INTEGER)")
-    batches = Batches(derived, keys_of)
+    batches = Batches(derived, keys_of, partial(write_column, connection))
     for table, columns in batches:
         _insert(connection, "unsorted" if table == "postings" else table, columns)
     sorts = (

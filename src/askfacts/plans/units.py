@@ -1,4 +1,4 @@
-"""Which results are durations or times of day, and so are written like 4:32."""
+"""The unit of a plan's result. That of a time is its pattern, by which it is written."""
 
 from askfacts.facts import Schema, Value
 from askfacts.plans.algebra import (
@@ -25,29 +25,28 @@ def shown(value: Value, unit: str | None) -> Value:
     return spell_clock(float(value), unit) if unit and is_number and is_clock(unit) else value
 
 
-def column_clocks(plan: Plan, schema: Schema) -> list[str | None]:
-    """The pattern of each of the result's columns that holds times."""
+def column_units(plan: Plan, schema: Schema) -> list[str | None]:
+    """For each of the result's columns."""
     match plan:
         case Tabulate(source, measures):
-            return [clock_of(source if m == Attribute() else m, schema) for m in measures]
+            return [unit_of(source if m == Attribute() else m, schema) for m in measures]
         case Figures(totals):
-            return [clock_of(total, schema) for total in totals]
-    return [clock_of(plan, schema)]
+            return [unit_of(total, schema) for total in totals]
+    return [unit_of(plan, schema)]
 
 
-def clock_of(part: Plan | Measure, schema: Schema) -> str | None:
+def unit_of(part: Plan | Measure, schema: Schema) -> str | None:
     match part:
         case Follow(_, step) | Group(_, (*_, step)) | Attribute((*_, step)):
-            unit = schema.relations[step.relation].unit
-            return unit if is_clock(unit) and not step.inverse else None
+            return None if step.inverse else schema.relations[step.relation].unit
         case Where(source) | Top(source) | Combine(_, source):
-            return clock_of(source, schema)
+            return unit_of(source, schema)
         case Total(function, source, measure):
-            inner = clock_of(source if measure == Attribute() else measure, schema)
+            inner = unit_of(source if measure == Attribute() else measure, schema)
         case Summary(function, path, of):
-            inner = clock_of(of or Attribute(path), schema)
+            inner = unit_of(of or Attribute(path), schema)
         case Calculate("+" | "-", left, _) | Arithmetic("+" | "-", left, _):
-            function, inner = "sum", clock_of(left, schema)
+            function, inner = "sum", unit_of(left, schema)
         case _:
             return None
     if inner is None or function in ("count", "distinct"):
