@@ -3,23 +3,15 @@
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-<<<<<<< HEAD
-=======
-from datetime import UTC, datetime
 from functools import cached_property
->>>>>>> 65f8022 (Scan large tables through arrays kept beside their facts)
 from typing import Self
 
 from askfacts.facts import Kind, Relation, Schema
 from askfacts.formats.content import Content
 from askfacts.store import given
 from askfacts.store.build import build
-<<<<<<< HEAD
 from askfacts.store.codec import to_json
-=======
-from askfacts.store.codec import pack, to_json, unpack
 from askfacts.store.columns import Column, Columns
->>>>>>> 65f8022 (Scan large tables through arrays kept beside their facts)
 from askfacts.store.database import damaged, explained, upgrade, verify
 from askfacts.store.derived import Derived, Patch
 from askfacts.store.interface import KeysOf, Source
@@ -174,14 +166,8 @@ class SqliteStore(SqliteReader):
         with self.transaction():
             things = self.totals(None, (), None).pairs + patch.growth
             Patcher(self._connection, self._summary, keys_of).apply(patch)
-<<<<<<< HEAD
-            self._settle(given.patched_revision(self._summary.revision, self._digest()), things)
-=======
             self._columns.blank_patched()
-            # The numbers of things now depend on the history, so the revision must too.
-            history = f"{self._summary.revision} {self._digest()}"
-            self._settle(hashlib.sha256(history.encode()).hexdigest(), things)
->>>>>>> 65f8022 (Scan large tables through arrays kept beside their facts)
+            self._settle(given.patched_revision(self._summary.revision, self._digest()), things)
 
     def _settle(self, revision: str, things: int) -> None:
         self._set("digest", self._digest())
