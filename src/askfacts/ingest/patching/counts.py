@@ -65,7 +65,14 @@ class Counts:
         for (subject, _, end), change in facts.items():
             starts[subject] += change
             ends[end] += change
-        holders, values = self._turnover(starts, Step(key)), self._turnover(ends, Step(key, True))
+        listed = self._notes.read(commonest_key(key), lambda pairs: Counter(dict(pairs)))
+        listed = listed or Counter()
+        # A value that gains facts may join the commonest, so those are counted, in one read.
+        rising = [value for value, change in ends.items() if change > 0 and value not in listed]
+        had = Counter(dict.fromkeys(rising, 0))
+        had.update(value for value, _ in self._draft.store.follow(rising, Step(key, True)))
+        holders = self._turnover(starts, Step(key), {})
+        values = self._turnover(ends, Step(key, True), had)
         if old.type is ValueType.TEXT:
             self._patch.names |= {
                 Name(str(value), None, key, False): change > 0
@@ -83,7 +90,7 @@ class Counts:
         if not new.count:
             self._notes.amended[commonest_key(key)] = None
             return None
-        commonest = self._commonest(old, ends)
+        commonest = _commonest(old, listed, had, ends)
         ranged = [old.low, old.high, *(value for value, change in values.items() if change > 0)]
         shrunk = any(values.get(limit, 0) < 0 for limit in (old.low, old.high) if limit is not None)
         if shrunk or len(commonest) < min(EXAMPLES, new.object_count):
@@ -93,14 +100,20 @@ class Counts:
         self._notes.amended[commonest_key(key)] = json.dumps(commonest)
         return with_values(new, commonest, ranged, lambda thing: self._outline(thing).name)
 
-    def _turnover(self, changes: Mapping[Node, int], step: Step) -> dict[Node, int]:
-        """1 for each node that the step starts to lead from, and -1 where it ceases to."""
+    def _turnover(
+        self, changes: Mapping[Node, int], step: Step, had: Mapping[Node, int]
+    ) -> dict[Node, int]:
+        """1 for each node that the step starts to lead from, and -1 where it ceases to.
+
+        `had` has the number of stored facts for some of the nodes.
+        """
         draft = self._draft
-        found = {
-            node: bool(draft.ends(node, step, 1)) - bool(draft.stored_ends(node, step, 1))
-            for node, change in changes.items()
-            if change
-        }
+
+        def turn(node: Node) -> int:
+            before = bool(had[node]) if node in had else draft.had_end(node, step)
+            return bool(draft.ends(node, step, 1)) - before
+
+        found = {node: turn(node) for node, change in changes.items() if change}
         return {node: change for node, change in found.items() if change}
 
     def _by_kind(self, old: Mapping[str, int], changes: Mapping[Node, int]) -> dict[str, int]:
@@ -109,17 +122,17 @@ class Counts:
             counts.update(dict.fromkeys(self._outline(int(thing)).kinds, change))
         return dict((+counts).most_common())
 
-    def _commonest(self, old: Relation, changes: Mapping[Node, int]) -> list[tuple[Node, int]]:
-        """Values that no other is commoner than, though perhaps too few of them."""
-        counts: Counter[Node] = (
-            self._notes.read(commonest_key(old.key), lambda pairs: Counter(dict(pairs)))
-            or Counter()
-        )
-        # No value that is not listed has more facts than this.
-        floor = 0 if len(counts) == old.object_count else min(counts.values(), default=old.count)
-        for value, change in changes.items():
-            if value in counts:
-                counts[value] += change
-            elif change > 0:
-                counts[value] = len(self._draft.ends(value, Step(old.key, True)))
-        return [(value, n) for value, n in counts.most_common(COMMONEST) if n >= max(floor, 1)]
+
+def _commonest(
+    old: Relation, counts: Counter[Node], had: Counter[Node], changes: Mapping[Node, int]
+) -> list[tuple[Node, int]]:
+    """Values that no other is commoner than, though perhaps too few of them.
+
+    `counts` are those that were, and `had` has the stored facts of any other value that gains some.
+    """
+    # No value that is not listed has more facts than this.
+    floor = 0 if len(counts) == old.object_count else min(counts.values(), default=old.count)
+    for value, change in changes.items():
+        if value in counts or change > 0:
+            counts[value] += had[value] + change
+    return [(value, n) for value, n in counts.most_common(COMMONEST) if n >= max(floor, 1)]

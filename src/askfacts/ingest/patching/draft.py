@@ -1,6 +1,7 @@
 """A store as it will be once some facts have come and gone."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from askfacts.facts import Fact, Node, Origin, Relation, Step, ThingId, ValueType
 from askfacts.store import FactReader, Outline
@@ -21,6 +22,17 @@ class Draft:
 
     def relation(self, key: str) -> Relation:
         return self.created.get(key) or self.schema.relations[key]
+
+    def foresee(self, identities: Collection[str]) -> None:
+        """Read these things together: on a cluster, each call of the store is a round trip."""
+        found = self.store.identify(identities)
+        self._numbers = {identity: found.get(identity) for identity in identities} | self._numbers
+        for batch in self.store.outlines(found.values()):
+            self._outlines |= {outline.thing: outline for outline in batch}
+
+    def foresee_origins(self, facts: Iterable[Fact]) -> None:
+        wanted = [fact for fact in dict.fromkeys(facts) if fact not in self.before]
+        self.before |= zip(wanted, self.store.origins(wanted), strict=True)
 
     def find(self, identity: str) -> ThingId | None:
         if identity not in self._numbers:
@@ -44,7 +56,8 @@ class Draft:
     def origins(self, fact: Fact) -> list[Origin]:
         """A list to edit: the fact is there for as long as it has an origin."""
         if fact not in self.after:
-            (self.before[fact],) = self.store.origins([fact])
+            if fact not in self.before:
+                self.foresee_origins([fact])
             self.after[fact] = list(self.before[fact])
             subject, key, end = fact
             self._edits[subject, Step(key)][end] = fact
@@ -55,7 +68,20 @@ class Draft:
         return self.after[fact]
 
     def stored_ends(self, node: Node, step: Step, limit: int | None = None) -> list[Node]:
+        outline = self._outline_at(node, step)
+        if outline and step not in outline.steps:
+            return []
         return [end for _, end in self.store.follow([node], step, limit)]
+
+    def had_end(self, node: Node, step: Step) -> bool:
+        outline = self._outline_at(node, step)
+        return step in outline.steps if outline else bool(self.stored_ends(node, step, 1))
+
+    def _outline_at(self, node: Node, step: Step) -> Outline | None:
+        """That of a step's start, if it is a thing and has been read."""
+        relation = self.created.get(step.relation) or self.schema.relations.get(step.relation)
+        is_thing = not step.inverse or (relation and relation.type is ValueType.THING)
+        return self._outlines.get(int(node)) if is_thing else None
 
     def ends(self, node: Node, step: Step, limit: int | None = None) -> list[Node]:
         """Where the step will lead: to all, or to at least `limit` if there are so many."""

@@ -1,7 +1,7 @@
 """The notes of the last derivation, read as a patch needs them and amended as it goes."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from askfacts.ingest.notes import FOOTING, Footing, Mark, TableNote, as_note, ruling_key
@@ -24,6 +24,7 @@ class Notes:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.amended: dict[str, str | None] = {}
+        self._foreseen: dict[str, bool] = {}
         self._rulings: dict[str, Ruling | None] = {}
         footing = self.read(FOOTING, _footing)
         if footing is None:
@@ -42,7 +43,14 @@ class Notes:
     def has(self, mark: Mark, *texts: str) -> bool:
         """Whether any of them has the mark."""
         keys = [mark.on(text) for text in texts]
-        return any(key in self.amended for key in keys) or bool(self._store.notes(keys))
+        self.foresee(keys)
+        return any(key in self.amended or self._foreseen[key] for key in keys)
+
+    def foresee(self, keys: Iterable[str]) -> None:
+        """Find out, in one call, which of these marks there are."""
+        if wanted := [key for key in keys if key not in self._foreseen]:
+            found = self._store.notes(wanted)
+            self._foreseen |= {key: key in found for key in wanted}
 
     def mark(self, mark: Mark, text: str) -> None:
         self.amended[mark.on(text)] = ""

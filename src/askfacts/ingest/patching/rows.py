@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from askfacts.facts import ThingId, ValueType
+from askfacts.facts import Name, ThingId, ValueType
 from askfacts.ingest.filing import filing_keys
 from askfacts.ingest.frames import token
 from askfacts.ingest.joining import covers
@@ -17,6 +17,20 @@ class Rows:
     def __init__(self, draft: Draft, footing: Footing) -> None:
         self._draft, self._footing = draft, footing
         self._found: dict[str, ThingId | None] = {}
+        self._filed: dict[str, list[Name]] = {}
+
+    def foresee(self, texts: Collection[str]) -> None:
+        """Read together what `find` will need for these texts."""
+        tables = self._footing.tables
+        keys = [f"{table.name}/{text}" for table in tables if table.key for text in texts]
+        self._draft.foresee([*texts, *keys])
+        if any(table.named for table in tables):
+            self._look_up([key for text in texts for key in filing_keys(text)[:1]])
+
+    def _look_up(self, keys: Collection[str]) -> None:
+        if wanted := [key for key in keys if key not in self._filed]:
+            found = self._draft.store.lookup(wanted, _ALL_NAMESAKES)
+            self._filed |= {key: found.get(key, []) for key in wanted}
 
     def table_of(self, thing: ThingId | None) -> TableNote | None:
         tables = () if thing is None else self._footing.tables
@@ -58,7 +72,8 @@ class Rows:
         rows = {self._by_key(table, text) for table in coded} - {None}
         if any(table.named for table in tables):
             require(keys := filing_keys(text)[:1])
-            for name in self._draft.store.lookup(keys, _ALL_NAMESAKES).get(keys[0], ()):
+            self._look_up(keys)
+            for name in self._filed[keys[0]]:
                 table = self.table_of(name.thing)
                 if table and table.named and name.preferred and token(name.text) == token(text):
                     rows.add(name.thing)

@@ -1,7 +1,7 @@
 """From the triples that sources gain and lose, to a patch."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from askfacts.facts import Fact, Origin, ThingId, ValueType
@@ -64,17 +64,19 @@ class Change:
             for stated, count in triples.items():
                 net[stated[:3]] += sign * count
         come, gone = ({t[0] for t, n in net.items() if n * sign > 0} for sign in (1, -1))
+        texts = {text for subject, _, (_, node) in net for text in (subject, text_in(node))}
+        rows.foresee(texts)
+        self._notes.foresee(mark.on(text) for mark in (Mark.DELICATE, Mark.VALUE) for text in texts)
         rows.reckon(come, gone)
 
         # Two spellings of one fact may share an origin, so what stays is stated again.
         losers = {self._thing(stated.subject) for stated in self._gone}
         subjects = {stated.subject for stated in self._gone}
         again = [s for s in self._beside if s.subject in subjects or rows.find(s.subject) in losers]
-        for stated in self._gone:
-            for fact in self._facts(stated):
-                origins = draft.origins(fact)
-                require(stated.origin in draft.before[fact])
-                origins[:] = [origin for origin in origins if origin != stated.origin]
+        for fact, lost in self._statements(self._gone):
+            origins = draft.origins(fact)
+            require(lost in draft.before[fact])
+            origins[:] = [origin for origin in origins if origin != lost]
         speakers = {stated.subject for stated in (*self._come, *again)}
 
         def is_subject(text: str) -> bool:
@@ -93,10 +95,14 @@ class Change:
                 changes.setdefault(key, Counter())
         for key in sorted(changes):
             self._predicates.settle(key, changes[key], is_subject)
-        for stated in (*again, *self._come):
-            for fact in self._facts(stated):
-                self._state(fact, stated.origin)
+        for fact, origin in self._statements([*again, *self._come]):
+            self._state(fact, origin)
         return self._finished()
+
+    def _statements(self, triples: Iterable[_Stated]) -> list[tuple[Fact, Origin]]:
+        found = [(fact, stated.origin) for stated in triples for fact in self._facts(stated)]
+        self._draft.foresee_origins(fact for fact, _ in found)
+        return found
 
     def _finished(self) -> Patch:
         draft, patch = self._draft, Patch()
