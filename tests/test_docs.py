@@ -42,11 +42,7 @@ NOT_RUN = {
     r"^(python3? -m venv|source|pip install|ruff) ": "installs or lints, as .ci/run does",
     r"python (-m )?(benchmarks|training|scripts)\b|from training|^make ": "takes minutes",
     r"^askfacts (serve|mcp)\b|^curl ": "never ends; see test_server.py and test_mcp.py",
-    r"pairs\.jsonl": "its page does not make that file",
-    r"^askfacts remove suppliers": "the later examples on its page need that file",
 }
-# These show Northwind, which is public data and so not in the repository.
-ON_NORTHWIND = {"README.md", "docs/learning.md"}
 
 BLOCK = re.compile(r"(?ms)^( *)```(\w*)\n(.*?)^\1```$")
 COMMAND = re.compile(r"(?m)^[^#\s](?:.*<<'EOF'\n(?s:.*?)^EOF$|(?:.*\\\n)*.*)")
@@ -141,7 +137,7 @@ def run(cli, monkeypatch):
         yield lambda example: (run_command if example.language == "sh" else run_python)(example)
 
 
-def prepare(page, examples, request):
+def prepare(page, examples):
     Path("src").symlink_to(ROOT / "src")
     if page == "docs/tutorial.md":
         return
@@ -149,19 +145,16 @@ def prepare(page, examples, request):
         if re.match(r"(mkdir|cat >) shop", example.source):
             in_shell(example.source)
     Path("shop/logo.png").write_bytes(b"\x89PNG")  # a stray file, as real folders have
-    folder = Path("northwind" if page in ON_NORTHWIND else "shop")
-    if page in ON_NORTHWIND:
-        folder.symlink_to(request.getfixturevalue("shared") / "data" / "userfiles" / "northwind")
     commands = (each.source for each in examples if each.source.startswith("askfacts "))
     if not re.match(r"askfacts add [^-]", next(commands, "")):
         with Memory("askfacts.db") as memory:
-            memory.add(folder)
+            memory.add("shop")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)])
-def test_examples_print_what_they_show(page, run, request):
+def test_examples_print_what_they_show(page, run):
     examples, differences = runnable(page), []
-    prepare(page, examples, request)
+    prepare(page, examples)
     for example in examples:
         printed = run(example)
         if example.shown and not agrees(example.shown, printed):

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from askfacts import Memory
 from askfacts.facts import InputError
 from askfacts.formats import Graph, Link, Literal, Triple, from_object, read, walk
 
@@ -223,3 +224,10 @@ def test_public_files_all_read(shared):
     assert contents["relation.txt"][0].headless and contents["routes.dat"][0].headless
     physh = [contents[f"physh.{kind}.gz"][0].triples for kind in ("nt", "rdf", "json")]
     assert set(physh[0]) == set(physh[1]) == set(physh[2])
+
+
+def test_a_grid_keeps_its_rows_of_zeros(tmp_path):
+    (tmp_path / "games.json").write_text('[["goals", "fouls"], [0, 0], [1, 2], [3, 4]]')
+    with Memory() as memory:
+        memory.add(tmp_path / "games.json")
+        assert memory.run([{"all": "games"}, {"count": []}]).values == [3]

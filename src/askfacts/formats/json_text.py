@@ -128,7 +128,9 @@ class _Document:
             self._flattener.add_records(name, map(_as_record, node))
 
     def _add_grid(self, name: str, grid: list[list[Any]]) -> None:
-        numbers = [n for n, row in enumerate(grid, 1) if any(str(c or "").strip() for c in row)]
+        numbers = [
+            n for n, row in enumerate(grid, 1) if any(c is not None and str(c).strip() for c in row)
+        ]
         rows: list[Row] = [grid[number - 1] for number in numbers]
         for number, row in zip(numbers, rows, strict=True):
             check_cells(str(self._source), [row], [number])

@@ -27,7 +27,9 @@ class Dated(NamedTuple):
 
 def periods_in(text: str, today: date) -> Iterator[Dated]:
     """Every reading of every period in normalised text."""
-    for code in LANGUAGES if not text.isascii() else LANGUAGES[:1]:
+    for code in LANGUAGES:
+        if text.isascii() and not any(map(str.isascii, language(code)["intervals"])):
+            continue
         for form, pattern in _patterns(code):
             for found in pattern.finditer(text):
                 # Not every match is a date: 31 February, or the 14th month.
