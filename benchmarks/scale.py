@@ -2,7 +2,7 @@
 
     python benchmarks/big_graph.py DATA big.tsv
     python benchmarks/load.py big.tsv --keep big.db --rows
-    python benchmarks/scale.py DATA big.db [--questions 50] [--facts 20]
+    python benchmarks/scale.py DATA big.db [--questions 50] [--facts 20] [--search]
 
 Each memory is opened in a process of its own. The facts that are added are removed again.
 """
@@ -11,6 +11,7 @@ import argparse
 import gzip
 import json
 import random
+import resource
 import tempfile
 import time
 from collections import Counter, defaultdict
@@ -24,6 +25,7 @@ from pathlib import Path
 import numpy as np
 
 from askfacts import Memory
+from askfacts.search.folder import CLUSTERS, Folder
 from askfacts.store import SqliteStore
 
 
@@ -106,6 +108,23 @@ def change(db: Path, count: int) -> None:
             print("  some change was derived afresh")
 
 
+def search(db: Path) -> None:
+    """Build the search index afresh, and search with it."""
+    clock = Clock()
+    Folder(db).drop(CLUSTERS)
+    with Memory(db) as memory:
+        with clock.timing("the first search, which builds the index"):
+            memory.search("who directed Blade Runner")
+        for text in ("Tom Hanks films", "release year of the matrix", "runner blade writer"):
+            with clock.timing("a later search"):
+                hits = memory.search(text)
+            print(f"  {text}: {hits[0]}")
+    clock.report()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    saved = sum(file.stat().st_size for file in Folder(db).path.iterdir())
+    print(f"  peak memory {peak / 1e6:,.0f} MB; {saved / 1e6:,.0f} MB saved")
+
+
 def apart(job: Callable[..., None], *arguments: object) -> None:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(job, *arguments).result()
@@ -117,6 +136,7 @@ def main() -> None:
     parser.add_argument("db", type=Path)
     parser.add_argument("--questions", type=int, default=50, help="of each number of hops")
     parser.add_argument("--facts", type=int, default=20, help="of each sort")
+    parser.add_argument("--search", action="store_true", help="also build the search index")
     given = parser.parse_args()
     if questions := questions_in(given.data, given.questions):
         with tempfile.TemporaryDirectory() as folder:
@@ -127,6 +147,8 @@ def main() -> None:
                 apart(ask, db, questions)
     if given.facts:
         apart(change, given.db, given.facts)
+    if given.search:
+        apart(search, given.db)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from askfacts.search.index import Index
 from askfacts.search.keys import Keys, step_of
 from askfacts.search.learned import TOPIC, load_learned
 from askfacts.search.rows import Rows, read_rows
+from askfacts.search.steps import Steps, Worths
 from askfacts.store import SqliteStore
 from askfacts.text import Encoder
 
@@ -53,19 +54,17 @@ def make(data, path):
 def exact(store, keys, questions):
     relations = store.schema().relations
     rows = Rows.joined([own for _, own in read_rows(store, keys, [*relations])])
-    vectors, steps = (
-        rows.vectors(keys, np.arange(len(rows.things))),
-        keys.steps([*relations.values()]),
-    )
+    vectors = rows.vectors(keys, np.arange(len(rows.things)))
+    steps = Steps(keys.steps([*relations.values()]))
     for first in range(0, len(questions), 200):
         probes = [keys.probe(question) for question in questions[first : first + 200]]
         for probe, names in zip(
             probes, np.array([p.name for p in probes]) @ vectors.T, strict=True
         ):
-            by_step = steps @ probe.step
+            by_step, most = Worths(steps, probe.step), (steps.vectors @ probe.step).max()
             # No row that is left out could beat the best-named one.
             bar = rows.nearest(names.argmax()[None], names.max()[None], by_step, 1).scores[0]
-            hopeful = np.flatnonzero(names + by_step.max() >= bar - 1e-3)
+            hopeful = np.flatnonzero(names + most >= bar - 1e-3)
             found = rows.nearest(hopeful, names[hopeful], by_step, 1)
             yield found.things[0], step_of(found.steps[0], [*relations])
 

@@ -1,5 +1,7 @@
 """Other ways to search whole-fact vectors. Each yields (name, bytes, settings, search)."""
 
+import zlib
+
 import faiss
 import numpy as np
 
@@ -26,14 +28,32 @@ def exact(keys):
     yield "exact scan", keys.nbytes, [0], lambda q, _: faiss.knn(q[None], keys, K, INNER)[1][0]
 
 
-def inverted_files(keys, lists):
+def cached(folder, name, keys, make):
+    """The arrays that `make` gives, kept in `folder` for the next run on the same keys."""
+    if folder is None:
+        return make()
+    path = folder / f"{name} {zlib.crc32(keys[::1000].round(2).tobytes()):x}.npz"
+    if not path.exists():
+        folder.mkdir(exist_ok=True)
+        np.savez(path, *make())
+    return list(np.load(path).values())
+
+
+def clustered(keys, lists, cache):
+    def make():
+        means = faiss.Kmeans(keys.shape[1], lists, niter=6, min_points_per_centroid=1)
+        means.train(sample_of(keys, 30 * lists))
+        return means.centroids, means.index.search(keys, 1)[1].ravel()
+
+    return cached(cache, f"IVF{lists}", keys, make)
+
+
+def inverted_files(keys, lists, cache):
     """They share one k-means, and one assignment of the keys."""
     width, sample = keys.shape[1], sample_of(keys, 30 * lists)
-    means = faiss.Kmeans(width, lists, niter=6, min_points_per_centroid=1)
-    means.train(sample)
-    homes = means.index.search(keys, 1)[1].ravel()
+    centroids, homes = clustered(keys, lists, cache)
     coarse = faiss.IndexFlatIP(width)
-    coarse.add(means.centroids)
+    coarse.add(centroids)
 
     def filled(index):
         index.by_residual = False
@@ -41,41 +61,52 @@ def inverted_files(keys, lists):
         index.add_core(len(keys), faiss.swig_ptr(keys), None, faiss.swig_ptr(homes))
         return index
 
-    def searching(index, inner, factor=None):
+    # Reading every centre whole is a good part of a search, so they may be scanned as codes too.
+    quick = faiss.index_factory(width, f"PQ{width // 2}x4fs,RFlat", INNER)
+    quick.train(sample[:20_000])
+    quick.add(centroids)
+    quick.k_factor = 2
+
+    def searching(index, inner, factor=None, quantizer=coarse):
         def search(query, probes):
-            inner.nprobe = probes
+            inner.nprobe, inner.quantizer = probes, quantizer
             if factor:
                 index.k_factor = factor
             return index.search(query[None], K)[1][0]
 
         return search
 
-    probes = steps(8, lists)
+    probes = steps(lists // 256, lists // 2, 2**0.5)
     index = filled(faiss.IndexIVFScalarQuantizer(coarse, width, lists, SQ8, INNER))
     yield f"IVF{lists},SQ8", size_of(index), probes, searching(index, index)
     index = faiss.IndexScalarQuantizer(width, SQ8, INNER)
     index.train(sample)
     index.add(keys)
-    for parts, factors in ((width // 4, (40, 160)), (width // 2, (5, 10, 20, 40))):
+    for parts, factors in ((width // 4, (160,)), (width // 2, (10, 20, 40))):
         plain = filled(faiss.IndexIVFPQ(coarse, width, lists, parts, 4, INNER))
         fast = faiss.IndexIVFPQFastScan(plain)
-        refined = faiss.IndexRefine(fast, index)
+        refined, size = faiss.IndexRefine(fast, index), size_of(fast) + size_of(index)
         for factor in factors:
-            name = f"IVF{lists},PQ{parts}x4fs,Refine(SQ8) x{factor}"
-            yield name, size_of(fast) + size_of(index), probes, searching(refined, fast, factor)
+            for inside, quantizer in (("", coarse), ("(fast scan)", quick)):
+                name = f"IVF{lists}{inside},PQ{parts}x4fs,Refine(SQ8) x{factor}"
+                yield name, size, probes, searching(refined, fast, factor, quantizer)
 
 
-def graph(keys, links, effort):
-    index = faiss.IndexHNSWSQ(keys.shape[1], SQ8, links, INNER)
-    index.hnsw.efConstruction = effort
-    index.train(sample_of(keys, 100_000))
-    index.add(keys)
+def graph(keys, links, effort, cache):
+    def make():
+        index = faiss.IndexHNSWSQ(keys.shape[1], SQ8, links, INNER)
+        index.hnsw.efConstruction = effort
+        index.train(sample_of(keys, 100_000))
+        index.add(keys)
+        return [faiss.serialize_index(index)]
+
+    index = faiss.deserialize_index(*cached(cache, f"HNSW{links},{effort}", keys, make))
 
     def search(query, breadth):
         index.hnsw.efSearch = breadth
         return index.search(query[None], K)[1][0]
 
-    yield f"HNSW{links},SQ8", size_of(index), steps(32, 4096), search
+    yield f"HNSW{links},SQ8", size_of(index), steps(64, 16384), search
 
 
 def _projected(keys, axes):

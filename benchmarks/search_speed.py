@@ -1,6 +1,6 @@
 """Recall against speed and size: the factorised index and FAISS, on one thread in one run.
 
-    python -m benchmarks.search_speed DATA sq.db [--things 650000] [--plot recall.svg]
+    python -m benchmarks.search_speed DATA sq.db [--things 650000] [--cache DIR] [--plot recall.svg]
 
 sq.db is the trained memory that `search_accuracy` leaves. Its graph is mixed into one from
 `big_graph`, and searched with real questions, one at a time. Times are CPU times from a question's
@@ -11,7 +11,6 @@ import argparse
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +22,7 @@ from askfacts.search.keys import Keys
 from askfacts.search.learned import load_learned
 from askfacts.search.live import Live
 from askfacts.search.rows import Rows, read_rows
+from askfacts.search.steps import Steps, Worths
 from askfacts.search.vectors import Lists, batches
 from askfacts.store import SqliteStore
 from askfacts.text import Encoder, words_of
@@ -32,8 +32,11 @@ from benchmarks.search_accuracy import examples_of
 from benchmarks.search_rivals import K
 
 OURS, TARGET = "askfacts", 0.95
-EFFORTS = [Effort(n * 28, n * 56, n) for n in (30, 60, 100, 140, 200, 300, 600)]
-GRAPH_BALANCE = 0.35
+EFFORTS = [Effort(n * 20, n * 50, n) for n in (35, 70, 100, 140, 200, 280, 560)]
+# On a twentieth of the keys, a graph did best with the step's part of each key scaled by this,
+# among 0.1 to 1.6, and by inner product, not by distance between padded keys.
+GRAPH_BALANCE = 0.6
+FINALISTS, TURNS = 3, 9
 SECONDS = 0.8  # for one setting; slow ones are measured on fewer questions
 
 
@@ -125,11 +128,11 @@ def speed_at(points, target):
     return float(np.exp(np.interp(target, np.maximum.accumulate(recalls), np.log(speeds))))
 
 
-def whole_keys(rows, keys, steps, probes):
+def whole_keys(rows, keys, steps, probes, usual):
     """Keys and queries with the same inner products. FAISS does best where neither part of a
-    query outweighs the other, so the parts are scaled to make it so."""
+    query outweighs the other, so the parts are scaled to make it so for the `usual` probes."""
     names, asked = (np.array(part) for part in zip(*probes, strict=True))
-    scale = np.float32(asked.std() / names.std())
+    scale = np.float32(np.std([p.step for p in usual]) / np.std([p.name for p in usual]))
     whole = np.empty((len(rows.steps.items), names.shape[1] + steps.shape[1]), np.float32)
     owners = rows.steps.owners()
     for own in batches(np.arange(len(whole)), 50_000):
@@ -163,14 +166,18 @@ def plot(curves, path, title):
     figure.savefig(path, metadata={"Date": None})
 
 
-def best_of_each_family(curves):
+def ranked(curves):
     def merit(each):
         return speed_at(each.points, TARGET) or 0, max(each.points)
 
+    return sorted(curves, key=merit, reverse=True)
+
+
+def best_of_each_family(curves):
     families = {}
-    for each in sorted(curves, key=merit):
-        families[each.name[:3], "Refine" in each.name] = each
-    return sorted(families.values(), key=merit, reverse=True)
+    for each in ranked(curves):
+        families.setdefault((each.name[:3], "Refine" in each.name), each)
+    return list(families.values())
 
 
 def main():
@@ -180,8 +187,9 @@ def main():
     parser.add_argument("--things", type=int, default=650_000)
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--questions", type=int, default=400)
-    parser.add_argument("--lists", type=int, nargs="*", default=[4096])
-    parser.add_argument("--graph", type=int, nargs="*", default=[16, 24], help="M, efConstruction")
+    parser.add_argument("--lists", type=int, nargs="*", default=[2048, 4096, 8192])
+    parser.add_argument("--graph", type=int, nargs="*", default=[32, 100], help="M, efConstruction")
+    parser.add_argument("--cache", type=Path, help="a folder for the others' clusters and graph")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     store, encoder, random = SqliteStore(options.memory), Encoder(), np.random.default_rng(0)
@@ -192,9 +200,11 @@ def main():
     title = f"{len(rows.steps.items):,} grouped facts of {len(rows.things):,} things"
     print(title)
 
+    scanned = Steps(steps)
+
     def ours(live, rows):
         def search(probe, effort):
-            return live.search(keys, probe, steps @ probe.step, K, effort).scores
+            return live.search(keys, probe, Worths(scanned, probe.step), K, effort).scores
 
         size = sum(array.nbytes for array in live.clusters.arrays().values())
         bars = tenth_scores(rows, keys, steps, probes)
@@ -209,40 +219,45 @@ def main():
     live = after_replacing(live, options.data, keys, random)
     print(f"after a fifth is replaced, with the same centres ({live.drift:,} rows merged):")
     ours(live, Rows.joined([live.clusters.rows.take(np.flatnonzero(~live.gone)), live.new]))
-    whole, queries = whole_keys(rows, keys, steps, probes)
+    usual = [keys.probe(example.question) for example in examples_of(options.data, "dev")[:400]]
+    whole, queries = whole_keys(rows, keys, steps, probes, usual)
 
     def scores_of(at, found):
         return whole[found[found >= 0]] @ queries[at]
 
-    def compare(rivals):
-        start = time.process_time()
+    def compare(rivals, asked=queries):
         for rival in rivals:
-            print(f"{rival[0]}: built in {time.process_time() - start:.0f} s")
-            trials.append(Trial(*rival, queries, scores_of, trials[0].bars).swept())
-            start = time.process_time()
-        leaders = best_of_each_family(trials)
-        for each in leaders:
-            speed = speed_at(each.points, TARGET)
-            reached = f"{speed:,.0f}/s" if speed else f"best recall {max(each.points)[0]:.3f}"
-            print(f"{each.name:40}{each.size / 1e6:7,.0f} MB  {reached}", flush=True)
-        if options.plot:
-            plot(leaders, options.plot, title)
+            print(rival[0])
+            trials.append(Trial(*rival, asked, scores_of, trials[0].bars).swept())
+            for beaten in ranked(trials[1:])[FINALISTS:]:
+                beaten.search = None  # which frees its index
 
-    for lists in options.lists:
-        compare(search_rivals.inverted_files(whole, lists))
-    # A busy machine's speed wanders, so the two leaders take turns.
-    rival = next(each for each in best_of_each_family(trials) if each.name != OURS)
-    turns = [[each.speed_again() or np.nan for each in (trials[0], rival)] for _ in range(5)]
-    print(f"in turns, {OURS} and {rival.name}:", np.round(turns).tolist())
-    print(f"median ratio {np.median([own / other for own, other in turns]):.2f}", flush=True)
-    compare(
-        chain(*(f(whole) for f in (search_rivals.exact, search_rivals.hashing, search_rivals.tree)))
-    )
     if options.graph:
-        # A graph does better when the step's part of a key is small.
-        whole[:, PIECE_DIMENSIONS:] *= GRAPH_BALANCE
-        queries[:, PIECE_DIMENSIONS:] /= GRAPH_BALANCE
-        compare(search_rivals.graph(whole, *options.graph))
+        balance = np.where(np.arange(whole.shape[1]) < PIECE_DIMENSIONS, 1, GRAPH_BALANCE)
+        whole *= balance.astype(np.float32)
+        graph = next(search_rivals.graph(whole, *options.graph, options.cache))
+        whole /= balance.astype(np.float32)
+        compare([graph], (queries / balance).astype(np.float32))
+        del graph
+    for lists in options.lists:
+        compare(search_rivals.inverted_files(whole, lists, options.cache))
+    for others in (search_rivals.exact, search_rivals.hashing, search_rivals.tree):
+        compare(others(whole))
+    leaders = best_of_each_family(trials)
+    for each in leaders:
+        speed = speed_at(each.points, TARGET)
+        reached = f"{speed:,.0f}/s" if speed else f"best recall {max(each.points)[0]:.3f}"
+        print(f"{each.name:50}{each.size / 1e6:7,.0f} MB  {reached}", flush=True)
+    if options.plot:
+        plot(leaders, options.plot, title)
+    # A busy machine's speed wanders, so the leaders take turns.
+    finalists = [trials[0], *ranked(trials[1:])[:FINALISTS]]
+    turns = np.array([[each.speed_again() or np.nan for each in finalists] for _ in range(TURNS)])
+    print(f"in turns, {OURS}: {np.median(turns[:, 0]):,.0f}/s")
+    for each, speeds in zip(finalists[1:], turns.T[1:], strict=True):
+        low, middle, high = np.percentile(turns[:, 0] / speeds, (0, 50, 100))
+        ratios = f"{OURS} is {middle:.2f} times as fast ({low:.2f} to {high:.2f})"
+        print(f"in turns, {each.name}: {np.median(speeds):,.0f}/s; {ratios}")
 
 
 if __name__ == "__main__":

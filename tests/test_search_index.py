@@ -13,6 +13,7 @@ from askfacts.search.clusters import Clusters, Effort
 from askfacts.search.keys import Keys
 from askfacts.search.live import Live
 from askfacts.search.rows import Rows
+from askfacts.search.steps import Steps, Worths
 from askfacts.search.vectors import Lists
 from askfacts.text import Encoder
 
@@ -149,7 +150,7 @@ def test_a_small_memory_keeps_the_vectors_of_just_its_own_texts(tmp_path, monkey
 def test_live_clusters_agree_with_a_scan_through_any_changes(keys, monkeypatch):
     monkeypatch.setattr(live, "MOST_UNSETTLED", 150)
     chance, words = random.Random(0), f"{FIRST} {LAST}".split()
-    by_step = np.random.default_rng(0).normal(0, 3, 40).astype(np.float32)
+    steps = Steps(np.random.default_rng(0).normal(0, 0.4, (40, 64)).astype(np.float32))
     known = {}
 
     def rows_of(things):
@@ -171,13 +172,26 @@ def test_live_clusters_agree_with_a_scan_through_any_changes(keys, monkeypatch):
         drifts.add((current.drift > 0, len(current.new.things) > 0))
         whole, probe = rows_of([*known]), keys.probe(" ".join(chance.sample(words, 2)))
         names = whole.vectors(keys, np.arange(len(known))) @ probe.name
-        true = np.sort(names[whole.steps.owners()] + by_step[whole.steps.items])[::-1][:10]
+        by_step, worths = Worths(steps, probe.step), steps.vectors @ probe.step
+        true = np.sort(names[whole.steps.owners()] + worths[whole.steps.items])[::-1][:10]
         found = current.search(keys, probe, by_step, 10, Effort(2000, 2000, 4000))
         np.testing.assert_allclose(found.scores, true, atol=1e-3)
         assert all(s in known[t][1] for t, s in zip(found.things, found.steps, strict=True))
         lean = current.search(keys, probe, by_step, 10, Effort(300, 300, 60))
         assert np.count_nonzero(lean.scores >= true[-1] - 1e-3) >= 7
     assert len(drifts) == 4  # scanned, merged and clustered afresh
+
+
+@pytest.mark.parametrize("count", [0, 3, 6000])
+def test_the_likeliest_steps_are_found_and_scored_exactly(count):
+    chance = np.random.default_rng(0)
+    steps = Steps(chance.normal(size=(count, 64)).astype(np.float32))
+    for asked in chance.normal(size=(20, 64)).astype(np.float32):
+        worths, true = Worths(steps, asked), steps.vectors @ asked
+        likeliest = np.array([step for _, step in worths.likeliest(16)], np.int16)
+        assert len(likeliest) == min(count, 16)
+        assert np.isin(np.argsort(-true)[:3], likeliest).all()
+        np.testing.assert_allclose(worths.of(likeliest), true[likeliest], atol=1e-4)
 
 
 def test_a_large_memory_with_no_names_can_be_searched(tmp_path, monkeypatch):

@@ -32,7 +32,8 @@ from askfacts.search.keys import (
 )
 from askfacts.search.learned import TOPIC, Learned
 from askfacts.search.rows import Rows, read_rows
-from askfacts.search.vectors import Flags, Floats, Ints, Lists, batches
+from askfacts.search.steps import Steps, Worths
+from askfacts.search.vectors import Flags, Ints, Lists, batches
 from askfacts.store import FactReader, Store
 from askfacts.text import Encoder
 
@@ -142,9 +143,12 @@ class Lessons:
 
     def _loss(self, batch: Ints, index: Clusters) -> Tensor:
         names, steps = read(self._weights, self._xp, self._wording(batch))
-        by_step = steps @ (self._labels + self._weights["steps"]).T  # (batch, steps)
+        vectors = self._labels + self._weights["steps"]
+        by_step = steps @ vectors.T  # (batch, steps)
         probes = map(Probe, names.detach().numpy(), steps.detach().numpy())
-        rows, taken, counted = self._retrieved(batch, probes, by_step.detach().numpy(), index)
+        rows, taken, counted = self._retrieved(
+            batch, probes, Steps(vectors.detach().numpy()), index
+        )
         logits = (self._names(rows) * names[:, None]).sum(-1)
         logits = logits + by_step.gather(1, torch.from_numpy(taken))
         logits = logits.masked_fill(torch.from_numpy(~counted), -torch.inf)
@@ -152,7 +156,7 @@ class Lessons:
         return of_facts + ALL_STEPS * functional.cross_entropy(by_step, torch.tensor(taken[:, 0]))
 
     def _retrieved(
-        self, batch: Ints, probes: Iterable[Probe], by_step: Floats, index: Clusters
+        self, batch: Ints, probes: Iterable[Probe], all_steps: Steps, index: Clusters
     ) -> tuple[Ints, Ints, Flags]:
         """(batch, 1 + K) rows and steps, the right fact first, and which of them count."""
         rows, steps = np.zeros((2, len(batch), 1 + RETRIEVED), np.int64)
@@ -161,7 +165,8 @@ class Lessons:
             thing, step = self._right[batch[at]]
             own = self._rows_of.at(thing)
             named = own[self._rows.names(self._keys, own, probe).argmax() if len(own) > 1 else 0]
-            found = index.search(self._keys, probe, by_step[at], RETRIEVED, _EFFORT)
+            by_step = Worths(all_steps, probe.step)
+            found = index.search(self._keys, probe, by_step, RETRIEVED, _EFFORT)
             wrong = (self._rows.things[found.things] != thing) | (found.steps != step)
             end = 1 + len(wrong)
             rows[at, :end], steps[at, :end] = (named, *found.things), (step, *found.steps)

@@ -4,6 +4,7 @@ Every name's vector has one length, so the largest inner products are the larges
 spherical k-means needs none of the padding that vectors of several lengths would.
 """
 
+from functools import cache
 from typing import NamedTuple, Self
 
 import faiss
@@ -11,11 +12,12 @@ import numpy as np
 
 from askfacts.search.keys import Keys
 from askfacts.search.rows import Rows
-from askfacts.search.vectors import Floats, Ints, Lists, batches, best
+from askfacts.search.vectors import Floats, Ints, Lists, batches
 
 _LEAVES = 4  # times the square root of the rows
 _SAMPLED = 40  # rows for each leaf, to place the centres
 _ROUNDS = 8
+_SPREAD = 2  # times the branches that would do if leaves lay evenly
 _CHOICES = 3  # the branches in which a row's leaf is sought
 
 
@@ -56,10 +58,16 @@ class Centres(NamedTuple):
     def nearest(self, vector: Floats, share: float) -> Ints:
         """Leaves, nearest first, from enough branches to choose about this share of all."""
         width = len(self.branches)
-        branches = best(self.branches @ vector, 1 + int(1.5 * share**0.5 * width))
-        scores = np.concatenate([self.leaves[branch] @ vector for branch in branches.tolist()])
-        leaves: Ints = (branches[:, None] * width + np.arange(width)).ravel()[(-scores).argsort()]
+        away = -vector
+        branches = self.branches.dot(away).argsort()[: 1 + int(_SPREAD * share**0.5 * width)]
+        scores = np.concatenate([self.leaves[branch].dot(away) for branch in branches.tolist()])
+        leaves: Ints = _numbers(width).take(branches, axis=0).take(scores.argsort())
         return leaves
+
+
+@cache
+def _numbers(width: int) -> Ints:
+    return np.arange(width**2).reshape(width, width)
 
 
 def _means(vectors: Floats, count: int) -> Floats:

@@ -11,7 +11,8 @@ from askfacts.facts.progress import report
 from askfacts.search.centres import Centres
 from askfacts.search.keys import Keys, Probe
 from askfacts.search.rows import Found, Rows
-from askfacts.search.vectors import Flags, Floats, Ints, Lists, batches, best, spans
+from askfacts.search.steps import Worths
+from askfacts.search.vectors import Flags, Floats, Ints, Lists, batches, ranges
 from askfacts.text.model_files import PIECE_DIMENSIONS
 
 Bits: TypeAlias = NDArray[np.uint8]
@@ -22,10 +23,13 @@ _CUT = 0.61 / PIECE_DIMENSIONS**0.5  # the best for normally distributed parts
 # A step that more than this share of the rows have needs no list of them: enough will be among
 # the nearest names.
 _COMMON = 0.1
-_MOST_STEPS, _STEP_MARGIN = 24, 7.0  # that are followed, and how far below the best they may be
-_COSINE_PER_BIT = 0.005  # of `_distances`
+_FEWEST_STEPS, _STEP_MARGIN = 16, 7.0  # that are considered, and how far below the best
+_COSINE_PER_BIT = 0.0033  # of `_distances`
 _NAMED = 2  # times fewer rows are scored of those found by name, as few of them place
-_STRONG = 1.2  # times the mean
+# A question's parts are rounded to eight even levels, spaced for normally distributed parts.
+_PLANES = 3
+_LEVELS = np.arange(-3, 4, dtype=np.float32) * 0.586 / PIECE_DIMENSIONS**0.5
+_DIGITS = np.unpackbits(np.arange(8, dtype=np.uint8)[None], axis=0)[-_PLANES:]  # (planes, levels)
 
 
 class Effort(NamedTuple):
@@ -66,49 +70,62 @@ class Clusters:
         self,
         keys: Keys,
         probe: Probe,
-        by_step: Floats,
+        by_step: Worths,
         most: int,
         effort: Effort,
         gone: Flags | None = None,
     ) -> Found:
         """A good fact has a near name or a likely step, so the search starts from each."""
-        signs = _signs(probe.name)
+        # NumPy's fixed cost for a call is most of the time, so this path makes as few as it can.
+        length = float(probe.name.dot(probe.name)) ** 0.5
         named = self._by_name(probe, effort.by_name)
-        named = named[_lowest(self._distances(signs, named), effort.scored // _NAMED)]
-        holders, worths = self._by_step(by_step, effort.by_step)
-        per_bit = _COSINE_PER_BIT * float(probe.name @ probe.name) ** 0.5 + 1e-6
-        distances = self._distances(signs, holders.items)
-        distances -= (
-            (worths / per_bit).astype(np.int32).repeat(holders.starts[1:] - holders.starts[:-1])
-        )
-        rows = np.concatenate([named, holders.items[_lowest(distances, effort.scored)]])
+        holders = self._by_step(by_step, effort)
+        rows = np.concatenate([named, *(own for own, _ in holders)])
+        distances = self._distances(_signs(probe.name, length), rows)
+        first = len(named)
+        for own, loss in holders:
+            distances[first : first + len(own)] += int(loss / (_COSINE_PER_BIT * length + 1e-6))
+            first += len(own)
+        by_name = _lowest(distances[: len(named)], effort.scored // _NAMED)
+        held = _lowest(distances[len(named) :], effort.scored)
+        rows = np.concatenate([named.take(by_name), rows[len(named) :].take(held)])
         rows.sort()
-        wanted = np.ones(len(rows), np.bool_) if gone is None else ~gone[rows]
-        wanted[1:] &= rows[1:] != rows[:-1]
-        rows = rows[wanted]
+        unwanted = np.zeros(len(rows), np.bool_) if gone is None else gone.take(rows)
+        unwanted[1:] |= rows[1:] == rows[:-1]
+        rows = rows[~unwanted]
         return self.rows.nearest(rows, self.rows.names(keys, rows, probe), by_step, most)
 
     def _by_name(self, probe: Probe, most: int) -> Ints:
         leaves = self.centres.nearest(probe.name, most / max(len(self.sketches), 1))
-        ends = (self.starts[1:][leaves] - self.starts[leaves]).cumsum()
-        return spans(self.starts, leaves[: 1 + ends.searchsorted(most)]).items
+        ends = self.starts[1:].take(leaves)
+        sizes = ends - self.starts.take(leaves)
+        totals = np.add.accumulate(sizes)
+        read = slice(1 + totals.searchsorted(most))
+        return ranges(ends[read], sizes[read], totals[read])
 
-    def _by_step(self, by_step: Floats, most: int) -> tuple[Lists, Floats]:
-        starts = self.holders.starts
-        by_step = by_step[: len(starts) - 1]
-        steps = (by_step > by_step.max(initial=-np.inf) - _STEP_MARGIN).nonzero()[0]
-        steps = steps[best(by_step[steps], _MOST_STEPS)]
-        steps = steps[: 1 + (starts[1:][steps] - starts[steps]).cumsum().searchsorted(most)]
-        return self.holders.take(steps), by_step[steps]
+    def _by_step(self, by_step: Worths, effort: Effort) -> list[tuple[Ints, float]]:
+        """The rows that have each of the likeliest steps, and how far it is below the best."""
+        likeliest = by_step.likeliest(max(_FEWEST_STEPS, effort.scored // _FEWEST_STEPS))
+        most, found = effort.by_step, []
+        for worth, step in likeliest:
+            if most <= 0 or likeliest[0][0] - worth > _STEP_MARGIN:
+                break
+            if step < len(self.holders.starts) - 1:
+                found.append((self.holders.at(step), likeliest[0][0] - worth))
+                most -= len(found[-1][0])
+        return found
 
     def _distances(self, signs: Bits, rows: Ints) -> Ints:
-        """Hamming distances in which the question's strong dimensions count thrice."""
-        sketches, counts = self.sketches.take(rows, axis=0), np.empty((2, len(rows)), np.int32)
-        pointer = faiss.swig_ptr
+        """Hamming distances in which a dimension counts as much as it does in the question."""
+        sketches = self.sketches.take(rows, axis=0)
+        counts, pointer = np.empty((_PLANES, len(rows)), np.int32), faiss.swig_ptr
         faiss.hammings(  # type: ignore[attr-defined]
-            pointer(signs), pointer(sketches), 2, len(rows), SKETCH_BYTES, pointer(counts)
+            pointer(signs), pointer(sketches), _PLANES, len(rows), SKETCH_BYTES, pointer(counts)
         )
-        distances: Ints = 2 * counts[0] + counts[1]
+        distances: Ints = counts[0]
+        for plane in counts[1:]:
+            distances += distances
+            distances += plane
         return distances
 
     def arrays(self) -> dict[str, NDArray[Any]]:
@@ -144,20 +161,19 @@ def _arranged(centres: Centres, rows: Rows, homes: Ints, sketches: Bits) -> Clus
     return Clusters(centres, starts, rows, sketches[order], holders)
 
 
-def _signs(vector: Floats) -> Bits:
-    """(2, 32): its signs twice, and the same with the weak dimensions turned over."""
-    positive, sizes = vector > 0, np.abs(vector)
-    turned = positive == (sizes > sizes.sum() * (_STRONG / len(vector)))
-    return np.packbits(np.array([positive, positive, turned, turned])).reshape(2, SKETCH_BYTES)
+def _signs(vector: Floats, length: float) -> Bits:
+    """(planes, 32): a sketch for each bit of its parts, rounded to even levels."""
+    levels = (_LEVELS * length).searchsorted(vector)
+    return np.packbits(_DIGITS.take(levels, axis=1), axis=1).repeat(2, axis=0)
 
 
 def _lowest(distances: Ints, most: int) -> Ints:
     if len(distances) <= most:
         return np.arange(len(distances))
-    # A sample sets the bar. Thousands of namesakes may tie at it, and they are all as good.
-    stride = 1 + most // 40
-    bar = np.partition(distances[::stride], most // stride - 1)[most // stride - 1]
-    lowest: Ints = (distances <= bar).nonzero()[0]
+    parted = distances.copy()
+    parted.partition(most)
+    lowest: Ints = (distances <= parted[most]).nonzero()[0]
+    # Thousands of namesakes may tie at the bar, and they are all as good.
     return lowest if len(lowest) < 2 * most else lowest[distances[lowest].argsort()[: 2 * most]]
 
 

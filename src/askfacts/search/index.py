@@ -14,8 +14,9 @@ from askfacts.search.keys import Keys, step_of
 from askfacts.search.learned import TOPIC, is_marked_by, mark_of
 from askfacts.search.live import Live
 from askfacts.search.rows import Rows, read_rows
+from askfacts.search.steps import Steps, Worths
 from askfacts.search.tidying import changed_since
-from askfacts.search.vectors import Floats, Lists
+from askfacts.search.vectors import Lists
 from askfacts.store import FactReader
 from askfacts.text.model_files import PIECE_DIMENSIONS
 
@@ -40,7 +41,7 @@ class Index:
         self._revision = ""
         self._relations: list[str] = []  # they give the steps their numbers, so none is dropped
         self._labels: list[tuple[str, ...]] = []
-        self._steps: Floats = keys.steps([])
+        self._steps = Steps(keys.steps([]))
 
     def nearest(
         self, text: str, most: int, build: bool = True, effort: Effort | None = None
@@ -50,7 +51,7 @@ class Index:
         if live is None:
             return []
         probe = self._keys.probe(text)
-        found = live.search(self._keys, probe, self._steps @ probe.step, most, effort)
+        found = live.search(self._keys, probe, Worths(self._steps, probe.step), most, effort)
         scores: dict[tuple[ThingId, Step], float] = {}  # a thing may have several rows
         for thing, step, score in zip(*(column.tolist() for column in found), strict=True):
             scores.setdefault((thing, step_of(step, self._relations)), score)
@@ -97,7 +98,7 @@ class Index:
         own = [relations.get(key) for key in self._relations]
         labels = [(r.key, r.label, *r.synonyms) if r else () for r in own]
         if labels != self._labels:
-            self._labels, self._steps = labels, self._keys.steps(own)
+            self._labels, self._steps = labels, Steps(self._keys.steps(own))
 
     def _saved(self, live: Live) -> Live:
         about = {

@@ -101,8 +101,9 @@ class Keys:
 
     def products(self, pieces: Lists, probe: Probe) -> Floats:
         """`sums(pieces) @ probe.name`, without the sums. Each name has a piece."""
-        each = self.table.take(pieces.items, axis=0).astype(np.float32) @ probe.name
-        products: Floats = np.add.reduceat(each * self.sizes[pieces.items], pieces.starts[:-1])
+        each = self.table.take(pieces.items, axis=0).astype(np.float32).dot(probe.name)
+        each *= self.sizes.take(pieces.items)
+        products: Floats = np.add.reduceat(each, pieces.starts[:-1])
         return products
 
     def labels(self, relations: Sequence[Relation | None]) -> Floats:

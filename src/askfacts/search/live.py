@@ -7,7 +7,8 @@ import numpy as np
 from askfacts.search.clusters import Clusters, Effort
 from askfacts.search.keys import Keys, Probe
 from askfacts.search.rows import Found, Rows
-from askfacts.search.vectors import Flags, Floats, Ints, best
+from askfacts.search.steps import Worths
+from askfacts.search.vectors import Flags, Ints, best
 
 MOST_UNSETTLED = 20_000  # rows that are gone or new, before they are merged into the clusters
 MOST_DRIFT = 0.5  # such rows as a share of all, before the centres are placed again
@@ -39,7 +40,7 @@ class Live(NamedTuple):
         return Live.of(Clusters.of(whole, keys))
 
     def search(
-        self, keys: Keys, probe: Probe, by_step: Floats, most: int, effort: Effort | None = None
+        self, keys: Keys, probe: Probe, by_step: Worths, most: int, effort: Effort | None = None
     ) -> Found:
         effort = effort or Effort.usual(len(self.gone))
         found = self.clusters.search(keys, probe, by_step, most, effort, self.gone)

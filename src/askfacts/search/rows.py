@@ -9,6 +9,7 @@ import numpy as np
 from askfacts.facts import Relation, Schema, Step, ThingId, ValueType
 from askfacts.search.keys import Keys, Probe, words_in
 from askfacts.search.sentences import is_worded
+from askfacts.search.steps import Worths
 from askfacts.search.vectors import Floats, Ints, Lists, batches, best, end_to_end, starts_of
 from askfacts.store import FactReader, Outline
 
@@ -57,15 +58,15 @@ class Rows(NamedTuple):
 
     def names(self, keys: Keys, rows: Ints, probe: Probe) -> Floats:
         """The first part of each one's score."""
-        return keys.products(self.pieces.take(rows), probe) * self.scales[rows]
+        return keys.products(self.pieces.take(rows), probe) * self.scales.take(rows)
 
-    def nearest(self, rows: Ints, names: Floats, by_step: Floats, most: int) -> "Found":
+    def nearest(self, rows: Ints, names: Floats, by_step: Worths, most: int) -> "Found":
         """The best facts of these rows, scored exactly."""
         steps = self.steps.take(rows)
-        scores = names.repeat(steps.starts[1:] - steps.starts[:-1]) + by_step[steps.items]
+        scores = names.repeat(steps.starts[1:] - steps.starts[:-1]) + by_step.of(steps.items)
         top = best(scores, most)
-        owners = rows[steps.starts.searchsorted(top, "right") - 1]
-        return Found(self.things[owners], steps.items[top], scores[top])
+        owners = rows.take(steps.starts[1:].searchsorted(top, "right"))
+        return Found(self.things.take(owners), steps.items.take(top), scores.take(top))
 
 
 class Found(NamedTuple):

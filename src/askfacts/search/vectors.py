@@ -38,8 +38,10 @@ class Lists(NamedTuple):
         return self.items[self.starts[number] : self.starts[number + 1]]
 
     def take(self, numbers: Ints) -> "Lists":
-        starts, places = spans(self.starts, numbers)
-        return Lists(starts, self.items.take(places))
+        ends = self.starts[1:].take(numbers)
+        sizes = ends - self.starts.take(numbers)
+        starts = starts_of(sizes)
+        return Lists(starts, self.items.take(ranges(ends, sizes, starts[1:])))
 
     def owners(self) -> Ints:
         """For each item, the number of its list."""
@@ -56,16 +58,15 @@ def end_to_end(arrays: Sequence[NDArray[Any]], narrowest: type) -> NDArray[Any]:
 
 def starts_of(sizes: Ints | Flags) -> Ints:
     starts = np.zeros(len(sizes) + 1, np.int64)
-    sizes.cumsum(out=starts[1:])
+    np.add.accumulate(sizes, dtype=np.int64, out=starts[1:])
     return starts
 
 
-def spans(starts: Ints, numbers: Ints) -> Lists:
-    """`range(starts[n], starts[n + 1])` for each number."""
-    firsts = starts[numbers]
-    sizes = starts[1:][numbers] - firsts
-    own = starts_of(sizes)
-    return Lists(own, (firsts - own[:-1]).repeat(sizes) + np.arange(own[-1]))
+def ranges(ends: Ints, sizes: Ints, totals: Ints) -> Ints:
+    """`range(end - size, end)` for each, end to end. `totals` is the running sum of the sizes."""
+    places = (ends - totals).repeat(sizes)
+    places += np.arange(len(places))
+    return places
 
 
 def best(scores: Floats, most: int) -> Ints:
@@ -73,7 +74,7 @@ def best(scores: Floats, most: int) -> Ints:
     if len(scores) <= most:
         return (-scores).argsort(kind="stable")
     chosen = scores.argpartition(-most)[-most:]
-    return chosen[(-scores[chosen]).argsort(kind="stable")]
+    return chosen.take((-scores.take(chosen)).argsort(kind="stable"))
 
 
 def unit_length(vectors: Floats) -> Floats:
