@@ -35,8 +35,9 @@ class NumPyBackend:
         return np.concatenate(arrays, axis=axis)
 
     def normalise(self, x: Array) -> Array:
-        centred = x - x.mean(axis=-1, keepdims=True)
-        return centred / np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + 1e-5)
+        width = x.shape[-1]  # `mean` costs more than the arithmetic, on arrays this small
+        centred = x - x.sum(axis=-1, keepdims=True) / width
+        return centred / np.sqrt(np.vecdot(centred, centred)[..., None] / width + 1e-5)
 
     def softmax(self, x: Array) -> Array:
         powers = np.exp(x - x.max(axis=-1, keepdims=True))

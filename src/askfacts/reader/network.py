@@ -173,7 +173,7 @@ class Network:
         seen = (attention.swapaxes(1, 2) @ question.values).swapaxes(1, 2)
         matched = attention @ marks.swapaxes(2, 3)
         # The item's matches, summed over all tokens still unexplained.
-        gain = (pairs * view.places[:, :, :1]).sum(-1)
+        gain = (pairs @ view.places[:, :, 0, :, None])[..., 0]
         seen, matched = (part.reshape(batch, count, -1) for part in (seen, matched))
         # The product lets "by" in the question flip what "by" in a label says of direction.
         parts = [option, seen, option * seen, matched, gain]

@@ -27,10 +27,11 @@ if TYPE_CHECKING:
     Vectors: TypeAlias = NDArray[np.float32]
 
 # The model numbers its pieces as fairseq does: four special ones, then SentencePiece's plus one.
-START, END, _UNKNOWN = 0, 2, 3
+START, _PAD, END, _UNKNOWN = range(4)
 _SENTENCE_PIECES = 126  # the length the model was trained on, less the start and the end
 _MOST_PIECES = 510  # all the positions it has
 _BATCH_PIECES = 1024
+_LEAST_WIDTH = 8  # a pass reads every weight, so a question's words should share one
 _FEW_TEXTS = 50  # SentencePiece starts a thread for each list that it is given
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -154,20 +155,24 @@ class Encoder:
     def _forward(self, pieces: Sequence[list[int]]) -> Iterator[tuple[int, Vectors]]:
         """Each text's position and last hidden states, (pieces + 2, 384), in any order.
 
-        Only texts of one length share a batch: with no padding, none affects another.
+        A text is padded to a width that depends on it alone, so none affects another.
         """
         import numpy as np
+        from ctranslate2 import StorageView
 
-        by_length = defaultdict(list)
+        by_width = defaultdict(list)
         for at, ids in enumerate(pieces):
-            by_length[len(ids) + 2].append(at)
-        for length, positions in by_length.items():
-            size = _BATCH_PIECES // length
+            by_width[max(len(ids) + 2, _LEAST_WIDTH)].append(at)
+        for width, positions in by_width.items():
+            size = _BATCH_PIECES // width
             for first in range(0, len(positions), size):
                 batch = positions[first : first + size]
-                ids_in = [[START, *map(_numbered, pieces[at]), END] for at in batch]
-                states = np.array(self._model.forward_batch(ids_in).last_hidden_state)
-                yield from zip(batch, states, strict=True)
+                rows = [[START, *map(_numbered, pieces[at]), END] for at in batch]
+                lengths = np.array([len(row) for row in rows], np.int32)
+                padded = np.array([row + [_PAD] * (width - len(row)) for row in rows], np.int32)
+                output = self._model.forward_batch(*map(StorageView.from_array, (padded, lengths)))
+                states = np.array(output.last_hidden_state)
+                yield from ((at, states[i, : lengths[i]]) for i, at in enumerate(batch))
 
 
 def _numbered(piece: int) -> int:
