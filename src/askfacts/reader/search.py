@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ def search(
         options = [action for partial in beam for action in partial.options]
         sizes = [len(partial.options) for partial in beam]
         owners, starts = np.repeat(np.arange(len(beam)), sizes), np.cumsum([0, *sizes[:-1]])
-        actions = np.array(options, np.int64)
+        actions = np.fromiter(chain.from_iterable(options), np.int64).reshape(-1, 2)
         hints = np.concatenate(
             [describe_options(grammar.atlas, p.options, p.actions) for p in beam]
         )
