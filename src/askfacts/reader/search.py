@@ -20,6 +20,8 @@ MOST_CHOICES = 26
 MOST_PLANS = 10
 # A reading this far in log-probability below the best finished one is given up.
 HOPELESS = 6.0
+# The best plan is this likely, in log-probability, for about 19 questions in 20.
+_USUAL_BEST = -1.0
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class _Run:
 
     def __init__(self, network: Network, inputs: Inputs) -> None:
         self.network = network
-        self.question, self.state = network.read(inputs)
+        self.question, self.start = network.read(inputs)
+        self.state = self.start
 
     def chances(
         self, owners: NDArray[np.int64], actions: NDArray[np.int64], hints: Floats
@@ -80,11 +83,25 @@ def search(
 ) -> tuple[list[Proposal], float]:
     """The best plans, best first, and the probability that the memory lacks what is asked."""
     runs = [_Run(network, inputs) for network in networks]
+    # Until a plan is finished, nothing shows which readings are hopeless. So the usual is presumed,
+    # and if that turns out too hopeful the search is made again.
+    plans, missing = _search(grammar, runs, reach, _USUAL_BEST)
+    if plans and plans[0].score >= _USUAL_BEST:
+        return plans, missing
+    return _search(grammar, runs, reach, -np.inf)
+
+
+def _search(
+    grammar: Grammar, runs: Sequence[_Run], reach: float, best: float
+) -> tuple[list[Proposal], float]:
+    """`best` is the least that the best plan is taken to score."""
+    for run in runs:
+        run.state = run.start
     first = grammar.replay(())
     assert isinstance(first, dict)
     beam = [_Partial(first)]
     found: list[Proposal] = []
-    missing, best = 0.0, -np.inf
+    missing = 0.0
     for _ in range(MOST_CHOICES):
         options = [action for partial in beam for action in partial.options]
         sizes = [len(partial.options) for partial in beam]
