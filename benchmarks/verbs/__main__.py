@@ -34,7 +34,7 @@ def main() -> None:
     parser.add_argument("--peer-python", type=Path, default=sys.executable, help="one with txtai")
     parser.add_argument("--peer-index", type=Path, help="keep txtai's index here, or reuse it")
     parser.add_argument("--sum-rows", type=int, default=1_000_000)
-    parser.add_argument("--rows", type=int, nargs="+", default=[500, 20_000], help="for the verbs")
+    parser.add_argument("--rows", type=int, nargs="+", default=[500, 10_000], help="for the verbs")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
     parser.add_argument("--verbs", nargs="+", default=[], help="the starts of their names")
     parser.add_argument("--plot", type=Path, help="of the parts `peer` and `sums`")

@@ -18,7 +18,7 @@ from benchmarks.verbs.meter import Cost, Meter, middle, run
 from benchmarks.verbs.ways import COMMAND
 
 HOPS = (1, 2, 3)
-QUESTIONS, EXAMPLES = 100, 500  # for each number of hops
+QUESTIONS, EXAMPLES = 50, 500  # for each number of hops
 STARTS = 3
 TURN = 10  # questions
 LEARNED = "askfacts after learn questions"

@@ -20,7 +20,7 @@ MOST_CHOICES = 26
 MOST_PLANS = 10
 # A reading this far in log-probability below the best finished one is given up.
 HOPELESS = 6.0
-# The best plan is this likely, in log-probability, for about 19 questions in 20.
+# For most questions, the best plan has at least this log-probability.
 _USUAL_BEST = -1.0
 
 
