@@ -8,7 +8,7 @@ import pytest
 
 from askfacts import Memory
 from askfacts import plans as p
-from askfacts.facts import Step, StoreError
+from askfacts.facts import Step
 from askfacts.plans.scalars import tidy
 from askfacts.store import columns
 from tests.plan_tables import store_of
@@ -100,10 +100,9 @@ def test_a_patch_reaches_the_sum_and_blanks_the_copy(crates):
     assert crates.run(SUM).values == [before]
 
 
-def test_a_damaged_copy_is_reported(crates):
+def test_a_damaged_copy_is_passed_over(crates):
     with closing(sqlite3.connect(crates.path)) as connection, connection:
         connection.execute(
             "UPDATE notes SET value = substr(value, 1, 99) WHERE key GLOB 'column *'"
         )
-    with pytest.raises(StoreError, match="is damaged"):
-        crates.run(SUM)
+    assert crates.run(SUM).values == [sum(range(0, ROWS, 2)) / 10]

@@ -1,25 +1,23 @@
 """A second copy of each large table's columns, as arrays, so that a scan takes milliseconds.
 
 The copy is a note, written with the facts. It is blanked when a patch changes its relation, and
-is then read from the facts by each process that needs it.
+is then read from the facts by each process that needs it, as it is if it has been damaged.
 """
 
 import io
 import json
 import sqlite3
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from askfacts.facts import Node, Relation, ValueType
-from askfacts.store.database import damaged
 from askfacts.store.summary import RELATION, Summary
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -95,8 +93,8 @@ class Columnar(Protocol):
 class Columns:
     """The columns of one SQLite memory. Use it within a transaction."""
 
-    def __init__(self, connection: sqlite3.Connection, path: Path | None) -> None:
-        self._connection, self._path = connection, path
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
         self._revision = ""
         self._loaded: dict[str, Column | None] = {}
 
@@ -131,12 +129,10 @@ class Columns:
         if not rows:
             return None
         ((serial, packed),) = rows
-        if serial:
-            return self._read(number, relation)
-        try:
-            return _unpacked(packed, relation)
-        except (BadZipFile, EOFError, OSError, KeyError, TypeError, ValueError) as error:
-            raise damaged(self._path, f"its copy of {relation.key} cannot be read") from error
+        if not serial:
+            with suppress(Exception):  # damage fails in whichever layer meets it; the facts remain
+                return _unpacked(packed, relation)
+        return self._read(number, relation)
 
     def _read(self, number: int, relation: Relation) -> Column | None:
         coded: dict[Node, int] = defaultdict(count().__next__)

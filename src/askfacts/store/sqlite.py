@@ -155,7 +155,7 @@ class SqliteStore(SqliteReader):
 
     @cached_property
     def _columns(self) -> Columns:
-        return Columns(self._connection, self.path)
+        return Columns(self._connection)
 
     def notes(self, keys: Collection[str]) -> dict[str, str]:
         query = "SELECT key, value FROM notes WHERE key IN ({})"
