@@ -1,6 +1,6 @@
 """Plans that no one could mean, whatever the schema's words. Each lowers a plan's score."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations, takewhile
 
 from askfacts.facts import Period, Schema
@@ -17,11 +17,14 @@ from askfacts.plans.algebra import (
     Things,
     Where,
 )
+from askfacts.plans.scalars import is_number
 from askfacts.plans.trees import parts_of_type
 from askfacts.reader.actions import Op
 from askfacts.reader.clues import Clues
 from askfacts.reader.features import IN_SPAN, SPELT, Features
 from askfacts.reader.search import Proposal
+from askfacts.reader.traits import holds_years
+from askfacts.text import Quantity
 from askfacts.text.language import word_table
 
 _WHOLE = ("exact", "alias", "key")
@@ -37,7 +40,8 @@ def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
         + 2 * (clues.says("beyond_words", free) or (clues.says("median_words", free) > averages))
         + _invents_an_or(proposal.plan, clues)
         + _drops_a_scale(proposal, clues)
-        + _drops_a_date(proposal, clues)
+        + _takes_a_year_for_an_amount(proposal, clues)
+        + _drops_a_date(proposal, clues, free)
         + _ignores_capitals(proposal, clues)
     )
 
@@ -91,28 +95,46 @@ def _invents_an_or(plan: Plan, clues: Clues) -> bool:
 
 def _drops_a_scale(proposal: Proposal, clues: Clues) -> bool:
     """ "50 million" is 50 only in a column that is kept in millions."""
-    high = None
+    return any(
+        0 < 1000 * ours.value <= other.value <= 10 * high
+        for ours, _, high in _bounds(proposal, clues)
+        for other in clues.quantities
+        if ours.value and other.value and other.start == ours.start
+    )
+
+
+def _takes_a_year_for_an_amount(proposal: Proposal, clues: Clues) -> bool:
+    """A column of years holds the number, and the one that it is compared with is far from it."""
+    years = [r for r in clues.atlas.relations if holds_years(r)]
+    return any(
+        ours.period and ours.value and not low / 3 <= ours.value <= 3 * high
+        for ours, low, high in _bounds(proposal, clues)
+        if any(str(r.low) <= str(ours.value) <= str(r.high) for r in years)
+    )
+
+
+def _bounds(proposal: Proposal, clues: Clues) -> Iterator[tuple[Quantity, float, float]]:
+    """Each quantity that is compared with a column of numbers, and that column's range."""
+    low = high = None
     for at, (op, item) in enumerate(proposal.actions):
         if op is Op.BOUND:
             steps = [*takewhile(lambda a: a.op is Op.STEP, proposal.actions[at + 1 :])]
-            high = clues.atlas.relation(steps[-1].item - 1).high if steps else None
-        if op in (Op.BOUND, Op.BETWEEN) and isinstance(high, int | float):
-            ours = clues.quantity(item)
-            scaled = (q.value or 0 for q in clues.quantities if q.start == ours.start)
-            if ours.value and any(0 < 1000 * ours.value <= value <= 10 * high for value in scaled):
-                return True
-    return False
+            relation = clues.atlas.relation(steps[-1].item - 1) if steps else None
+            low, high = (relation.low, relation.high) if relation else (None, None)
+        if op in (Op.BOUND, Op.BETWEEN) and is_number(low) and is_number(high):
+            yield clues.quantity(item), low, high
 
 
-def _drops_a_date(proposal: Proposal, clues: Clues) -> bool:
-    """Some part of a day or month that the question gives is left out."""
-    used = {at for action in proposal.actions for at in clues.span(action.item)}
+def _drops_a_date(proposal: Proposal, clues: Clues, free: Collection[int]) -> bool:
+    """Some part of a date that the question gives, and that a column could hold, is left out."""
     named = {at for mention in clues.mentions for at in range(mention.start, mention.end)}
-    dates = (q for q in clues.quantities if q.period and q.value is None)
+    is_dated = clues.atlas.has_dates or any(map(holds_years, clues.atlas.relations))
+    dates = (q for q in clues.quantities if q.period and (is_dated or q.value is None))
     return not isinstance(proposal.plan, Calculate) and any(
-        at not in used | named and (token.kind == "number" or token.norm in word_table("months"))
+        at in free and at not in named
         for date in dates
         for at, token in enumerate(clues.tokens[date.start : date.end], date.start)
+        if token.kind == "number" or token.norm in word_table("months")
     )
 
 

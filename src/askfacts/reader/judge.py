@@ -9,7 +9,7 @@ import numpy as np
 from askfacts.arrays import Array, Backend
 from askfacts.facts import Undecided, ValueType
 from askfacts.plans import Calculate, Executor, Result, plain
-from askfacts.reader.actions import Op
+from askfacts.reader.actions import TOTALS, Op
 from askfacts.reader.clues import Clues
 from askfacts.reader.features import (
     IN_SPAN,
@@ -104,6 +104,7 @@ def signs(proposals: Proposals, candidates: list[Candidate], known: Mapping[str,
             proposals.missing,
             *_of_search(candidate.proposal),
             *_of_result(proposals, candidate),
+            *_of_form(proposals.clues, candidate),
             *_of_words(proposals, candidate.proposal, known),
             *_of_parts(proposals, candidate.proposal),
             *proofread,
@@ -164,6 +165,29 @@ def _of_result(proposals: Proposals, candidate: Candidate) -> list[float]:
         type_ is ValueType.NUMBER and members == [0],
         type_ is ValueType.THING and not ranks and not named.isdisjoint(members),
         ranks and len(members) > 3,
+    ]
+
+
+def _of_form(clues: Clues, candidate: Candidate) -> list[float]:
+    """How the form of the question fits that of the answer."""
+    result, ops = candidate.result, {action.op for action in candidate.proposal.actions}
+    asks_amount, asks_which = clues.says("amount_words"), clues.says("which_words")
+    asks_whether = clues.says("whether_words", (0, len(clues.tokens) - 2, len(clues.tokens) - 1))
+    is_number, is_flag = result.type is ValueType.NUMBER, result.type is ValueType.BOOLEAN
+    are_bare_rows = result.rows is not None and Op.SHOW not in ops and Op.LIST in ops
+    return [
+        asks_amount and not is_number,
+        asks_amount and len(result.members) > 1,
+        asks_amount and is_number and len(result.members) == 1,
+        asks_which and not asks_amount and is_number,
+        asks_which and clues.says("choice_words") and not ops.isdisjoint(TOTALS),
+        (asks_which or asks_amount) and is_flag,
+        asks_whether and is_flag,
+        is_number and len(result.members) > 1,
+        are_bare_rows,
+        are_bare_rows and asks_which,
+        isinstance(candidate.proposal.plan, Calculate),
+        Op.GROUP in ops,
     ]
 
 
