@@ -12,6 +12,8 @@ from pymongo import MongoClient
 from askfacts import AskFactsError, Memory
 from askfacts.facts.address import Address
 from askfacts.store import opening
+from scripts import cluster as loopback
+from stores.conftest import swept
 
 SECRET = "hunter2"
 QUICK = "serverSelectionTimeoutMS=50"
@@ -84,16 +86,27 @@ def test_without_the_extra_the_error_says_how_to_get_it(cli, host, monkeypatch):
     assert 'pip install ".[mongodb]"' in cli("sources", "--db", f"mongodb://{host}").err
 
 
+@pytest.fixture
+def guarded():
+    """A server that checks who asks, with a user who may write and one who may only read."""
+    with loopback.single("--auth") as server:
+        server.run("createUser", "root", pwd="root", roles=["root"])
+        with MongoClient(server.host, username="root", password="root") as client:
+            for user, role in (("ada", "readWrite"), ("bo", "read")):
+                client.shop.command("createUser", user, pwd=f"{SECRET}@", roles=[role])
+        yield lambda login: f"mongodb://{login}{server.host}/shop"
+        swept()
+
+
 @pytest.mark.cluster
-def test_logging_in(cli, shop, address, monkeypatch, caplog):
-    with MongoClient(address) as client:
-        client.get_database().command("createUser", "ada", pwd=f"{SECRET}@", roles=["readWrite"])
+def test_logging_in(cli, shop, guarded, monkeypatch, caplog):
     caplog.set_level(logging.DEBUG)
-    wrong = cli("add", shop, "--db", address.replace("//", f"//ada:{SECRET}@"))
-    assert wrong.status == 1 and "refused this user" in wrong.err
-    right = cli("add", shop, "--db", address.replace("//", f"//ada:{SECRET}%40@"))
-    assert f"{address} holds 8 things" in right.out
+    added = cli("add", shop, "--db", guarded(f"ada:{SECRET}%40@"))
+    assert f"{guarded('')} holds 8 things" in added.out
     monkeypatch.setenv("ASKFACTS_PASSWORD", f"{SECRET}@")
-    assert "products.csv" in cli("sources", "--db", address.replace("//", "//ada@")).out
+    assert "Green Valley" in cli("show", "Black Tea", "--db", guarded("bo@")).out
+    for login in ("", f"ada:{SECRET}@", "bo@"):
+        refused = cli("remove", "products.csv", "--db", guarded(login))
+        assert "refused this user" in refused.err and SECRET not in refused.err
     assert "Command started" in caplog.text
-    assert SECRET not in wrong.err + right.out + right.err + caplog.text
+    assert SECRET not in added.out + added.err + caplog.text

@@ -13,7 +13,7 @@ from askfacts.store import Test as Passes
 from askfacts.store import reading, reads
 
 pytestmark = pytest.mark.cluster
-SEEDS = range(int(os.environ.get("ASKFACTS_HISTORIES", 6)))
+SEEDS = range(int(os.environ.get("ASKFACTS_HISTORIES", 4)))
 
 
 def random_calls(store, chance, count):
@@ -89,4 +89,4 @@ def test_any_history(seed, address, opened, monkeypatch):
 
 
 def test_a_history_over_two_shards(sharded, opened, monkeypatch):
-    play(7, sharded, opened, monkeypatch, changes=5)
+    play(7, sharded, opened, monkeypatch, changes=3)

@@ -16,6 +16,7 @@ from test_kept import BOATS, PAIRS, PORTS, ROWS, clicks
 from test_mcp import talk
 
 from askfacts import Memory
+from askfacts.search import sentences
 from askfacts.store import opening
 from benchmarks.cluster import Wire
 from benchmarks.kills import write_table
@@ -30,6 +31,7 @@ FACTS = 3 * 6000
 @pytest.fixture(autouse=True)
 def local_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(opening, "_cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(sentences, "WORTH_SAVING", 0)
     return tmp_path / "cache" / "memories"
 
 
@@ -46,7 +48,7 @@ def survivor(request, cluster, tmp_path_factory):
     killed = []
 
     def kill_in_mid_load(stage, done, total):
-        if stage == "storing facts" and done and not killed:
+        if stage == "storing facts" and done >= 2 * FACTS // 3 and not killed:
             # Soon, so that the kill meets an insert that is under way.
             killed.append(threading.Timer(0.05, cluster.primary().kill))
             killed[0].start()

@@ -1,7 +1,7 @@
 """Load a full derivation into a new generation of collections."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -39,38 +39,47 @@ def load(view: View, derived: Derived, keys_of: KeysOf) -> Schema:
     view.retire(CATALOGUE, {"part": {"$in": [KIND, RELATION, KINDSET, PLACE, CHANGE]}})
 
     # Names are stored under each of their keys, so there is no table of postings to make.
-    batches, spellings = Batches(derived, lambda text: []), 0
+    batches = Batches(derived, lambda text: [])
+    with view.filling() as fill:
+        entries, spellings = _fill(fill, batches, keys_of)
+    schema = batches.schema()
+    for part, described in ((KIND, schema.kinds), (RELATION, schema.relations)):
+        entries += (entry(part, *each) for each in enumerate(map(to_json, described.values())))
+    view.insert(CATALOGUE, entries)
+    state.things = len(derived.ids)
+    state.counters |= {"kinds": len(schema.kinds), "relations": len(schema.relations)}
+    state.counters |= {"places": len(derived.places), "spellings": spellings}
+    return schema
+
+
+def _fill(
+    fill: Callable[[str, Iterable[Document]], None], batches: Batches, keys_of: KeysOf
+) -> tuple[list[Document], int]:
+    """Returns the entries for the catalogue, and the number of spellings."""
+    entries: list[Document] = []
     held: dict[str, list[Iterable[Any]]] = {"things": [], "shapes": []}
+    spellings = 0
     for table, columns in batches:
         rows = zip(*columns, strict=True)
         if table in held:  # a thing is stored with its steps, and those come later
             held[table].append(rows)
         elif table in ("facts", "repeats"):
-            facts = (fact_document(table == "facts", *row) for row in rows)
-            view.insert(FACTS, facts, marked=False)
+            fill(FACTS, (fact_document(table == "facts", *row) for row in rows))
         elif table == "names":
-            view.insert(NAMES, _names(rows, keys_of), marked=False)
+            fill(NAMES, _names(rows, keys_of))
             spellings = columns[0][-1] + 1
         elif table == "notes":
-            view.insert(NOTES, ({"key": key, "value": value} for key, value in rows), marked=False)
+            fill(NOTES, ({"key": key, "value": value} for key, value in rows))
         elif table == "kindsets":
-            view.insert(CATALOGUE, (entry(KINDSET, number, kinds) for number, kinds in rows))
+            entries += (entry(KINDSET, number, kinds) for number, kinds in rows)
         elif table == "places":
-            view.insert(CATALOGUE, (entry(PLACE, n, json.dumps(place)) for n, *place in rows))
+            entries += (entry(PLACE, number, json.dumps(place)) for number, *place in rows)
     steps = dict(chain.from_iterable(held["shapes"]))
     for done, things in enumerate(held["things"]):
         report("storing things", done, len(held["things"]))
-        view.insert(THINGS, (thing_document(steps[row[-1]], *row) for row in things), marked=False)
+        fill(THINGS, (thing_document(steps[row[-1]], *row) for row in things))
     report("storing things", 1, 1)
-
-    schema = batches.schema()
-    for part, described in ((KIND, schema.kinds), (RELATION, schema.relations)):
-        numbered = enumerate(map(to_json, described.values()))
-        view.insert(CATALOGUE, (entry(part, *each) for each in numbered))
-    state.things = len(derived.ids)
-    state.counters |= {"kinds": len(schema.kinds), "relations": len(schema.relations)}
-    state.counters |= {"places": len(derived.places), "spellings": spellings}
-    return schema
+    return entries, spellings
 
 
 def entry(part: int, key: int | str, about: str) -> Document:

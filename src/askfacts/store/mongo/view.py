@@ -1,11 +1,14 @@
 """One version of a memory's documents: a committed one, or the one that a write is making."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import count, islice
 from typing import Any, TypeVar
 
-from pymongo import UpdateOne
+from pymongo import ReadPreference, UpdateOne
 from pymongo.client_session import ClientSession
 from pymongo.collection import Collection
 from pymongo.errors import BulkWriteError
@@ -21,6 +24,7 @@ Item = TypeVar("Item")
 _WHOLE_REPLY = 2**30  # documents. By default the first reply has only 101
 _AT_ONCE = 10_000  # documents in a write, or values in a query
 _TEXT_AT_ONCE = 2_000_000  # characters in a query, which may have 16 MB
+_UNDER_WAY = 4
 _ID_BITS = 36  # of an `_id`, below the write's serial number
 
 
@@ -51,7 +55,9 @@ class View:
         return collection_name(table, self.state.generation)
 
     def _collection(self, table: str) -> Collection[Document]:
-        return self.connection.database[self.name(table)]
+        """A writer reads from primaries, whatever the address says, to see its own writes."""
+        member = ReadPreference.PRIMARY if self.writing else None
+        return self.connection.database.get_collection(self.name(table), read_preference=member)
 
     def matching(self, wanted: Document) -> Document:
         """A pipeline's first stage."""
@@ -113,21 +119,48 @@ class View:
             f"{self.connection.address} was changed while it was being read; try again"
         )
 
-    def insert(self, table: str, documents: Iterable[Document], marked: bool = True) -> None:
-        """A new generation's documents need no mark, as no reader knows of its collections."""
-        documents, collection = iter(documents), self._collection(table)
-        while batch := list(islice(documents, _AT_ONCE)):
-            for document, number in zip(batch, self._ids, strict=False):
-                document["_id"] = number  # so that a retry cannot store it twice
-                if marked:
-                    document["born"] = self.serial
-            self._write(collection, batch)
+    def insert(self, table: str, documents: Iterable[Document]) -> None:
+        marked = (document | {"born": self.serial} for document in documents)
+        while batch := list(islice(marked, _AT_ONCE)):
+            self._write(table, self._numbered(batch))
 
-    def _write(self, collection: Collection[Document], batch: list[Document]) -> None:
+    @contextmanager
+    def filling(self) -> Iterator[Callable[[str, Iterable[Document]], None]]:
+        """An `insert` for a new generation, whose documents need no mark as no reader knows of it.
+
+        Each write waits for a majority, so they are made large, and a few are under way at once.
+        """
+        waiting: dict[str, list[Document]] = defaultdict(list)
+        under_way: deque[Future[None]] = deque()
+
+        def send(table: str) -> None:
+            if len(under_way) >= _UNDER_WAY:
+                under_way.popleft().result()
+            under_way.append(threads.submit(self._write, table, self._numbered(waiting.pop(table))))
+
+        def fill(table: str, documents: Iterable[Document]) -> None:
+            for document in documents:
+                waiting[table].append(document)
+                if len(waiting[table]) >= _AT_ONCE:
+                    send(table)
+
+        with ThreadPoolExecutor(_UNDER_WAY) as threads:
+            yield fill
+            for table in list(waiting):
+                send(table)
+            for write in under_way:
+                write.result()
+
+    def _numbered(self, batch: list[Document]) -> list[Document]:
+        for document, number in zip(batch, self._ids, strict=False):
+            document["_id"] = number  # so that a retry cannot store it twice
+        return batch
+
+    def _write(self, table: str, batch: list[Document]) -> None:
         def write() -> None:
             self.begin_writing()
             try:
-                collection.insert_many(batch, ordered=False, session=self._session)
+                self._collection(table).insert_many(batch, ordered=False)
             except BulkWriteError as error:
                 if codes_of(error) != {DUPLICATE}:
                     raise
@@ -148,7 +181,7 @@ class View:
 
         def write() -> None:
             self.begin_writing()
-            self._collection(table).bulk_write(updates, ordered=False, session=self._session)
+            self._collection(table).bulk_write(updates, ordered=False)
 
         if updates:
             self.replaced = True
