@@ -1,22 +1,19 @@
 """Measure a memory on a loopback MongoDB cluster, beside the same memory on SQLite (Linux only).
 
-    python benchmarks/cluster.py DATA [--parts everyday large failover] [--links 1500000]
+    python benchmarks/cluster.py DATA [--parts everyday large] [--links 1500000]
 
 | Part | Measures |
 |---|---|
-| everyday | Answers, round trips and bytes for the everyday questions, in one process |
-| large | The same for MetaQA's questions on `big_graph.py`'s graph; its load, disk and shards |
-| failover | `kill -9` of a shard's primary, during a load and during questions |
+| everyday | Answers, round trips and bytes for the everyday questions; then kills of a primary |
+| large | A load of `big_graph.py`'s graph, in which a primary is killed; its disk; its questions |
 """
 
 import argparse
 import json
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import bson
@@ -27,7 +24,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from askfacts import Memory
 from benchmarks import big_graph
-from benchmarks.kills import write_table
 from benchmarks.scale import questions_in
 from scripts import cluster as loopback
 
@@ -100,22 +96,42 @@ def everyday(given, cluster, wire, folder):
         asked = [[turn["question"] for turn in line.get("turns", [line])] for line in lines]
         differing += compared(wire, *places, asked, costs)
     report(costs, differing)
+    kill_between(cluster, *places, [turns[0] for turns in asked[: given.kills]])
+
+
+def kill_between(cluster, file, address, questions):
+    with Memory(file) as local, Memory(address) as shared:
+        shared.ask("What is there?")  # loads the reader
+        for question in questions:
+            cluster.primary().kill()
+            start = time.monotonic()
+            answer, seconds = shared.ask(question), time.monotonic() - start
+            verdict = "the same" if answer == local.ask(question) else "ANOTHER"
+            print(f"  primary killed: {verdict} answer after {seconds:.1f} s", flush=True)
+            cluster.settle()
 
 
 def server_seconds(cluster):
-    """The CPU time of every server so far."""
+    """The CPU time so far of every server that is running."""
     servers = [cluster.router, *(server for each in cluster.sets.values() for server in each)]
-    stats = (Path(f"/proc/{server.process.pid}/stat").read_text().split() for server in servers)
+    running = [server.process.pid for server in servers if server.process.poll() is None]
+    stats = (Path(f"/proc/{pid}/stat").read_text().split() for pid in running)
     return sum(int(stat[13]) + int(stat[14]) for stat in stats) / 100
 
 
 def large(given, cluster, wire, folder):
     graph, file, address = folder / "big.tsv", folder / "big.db", cluster.address("large")
     big_graph.write(given.data, graph, given.links)
-    for place in (file, address):
+    doomed = [cluster.primary()]  # it stays down
+
+    def kill_in_mid_load(stage, done, total):
+        if stage == "storing facts" and done > total / 4 and doomed:
+            doomed.pop().kill()
+
+    for place, progress in ((file, None), (address, kill_in_mid_load)):
         ours, theirs = time.process_time(), server_seconds(cluster)
         with Memory(place) as memory:
-            facts = memory.add(graph).facts
+            facts = memory.add(graph, progress=progress).facts
         print(
             f"  {memory.path}: {facts:,} facts in {time.process_time() - ours:.0f} s of CPU, "
             f"and {server_seconds(cluster) - theirs:.0f} s in the servers",
@@ -140,6 +156,9 @@ def report_shards(address, facts):
         client.admin.command("fsync")
         database = client.get_database()
         for name in database.list_collection_names():
+            if name.startswith("facts_"):
+                stored = database[name].count_documents({"r": {"$gte": 0}})
+                print(f"  {stored:,} of {facts:,} facts are there")
             for part in database[name].aggregate([{"$collStats": {"storageStats": {}}}]):
                 stats, shard = part["storageStats"], part["shard"]
                 documents[shard] += stats["count"] * name.startswith("facts_")
@@ -158,53 +177,19 @@ def report_shards(address, facts):
     )
 
 
-def failover(given, cluster, wire, folder):
-    table, file, address = folder / "bolts.csv", folder / "bolts.db", cluster.address("failover")
-    write_table(table, rows=30_000, seed=0)
-    with Memory(file) as local, Memory(address) as memory:
-        local.add(table)
-        is_storing = threading.Event()
-
-        def progress(stage, done, total):
-            if stage == "storing facts" and done:
-                is_storing.set()
-
-        with ThreadPoolExecutor(1) as thread:
-            loading = thread.submit(memory.add, table, progress=progress)
-            is_storing.wait()
-            cluster.primary().kill()
-            facts = loading.result().facts
-        exports = [folder / "local.jsonl", folder / "shared.jsonl"]
-        for each, export in zip((local, memory), exports, strict=True):
-            each.export(export)
-        is_whole = exports[0].read_bytes() == exports[1].read_bytes()
-        print(f"  killed in a load of {facts:,} facts; its export equals SQLite's: {is_whole}")
-
-        names = iter(local.names())
-        for _ in range(given.kills):
-            cluster.settle()
-            memory.ask(f"What is the size of {next(names)}?")
-            cluster.primary().kill()
-            question, start = f"What is the size of {next(names)}?", time.monotonic()
-            answer, seconds = memory.ask(question), time.monotonic() - start
-            is_same = answer == local.ask(question)
-            print(f"  killed between questions: {answer.status} after {seconds:.1f} s; {is_same=}")
-        cluster.settle()
-
-
 def main():
-    parts = {part.__name__: part for part in (everyday, large, failover)}
+    parts = {part.__name__: part for part in (everyday, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--links", type=int, default=1_500_000, help="with labels, 2M facts")
-    parser.add_argument("--questions", type=int, default=50, help="of each number of hops")
+    parser.add_argument("--questions", type=int, default=10, help="of each number of hops")
     parser.add_argument("--kills", type=int, default=3, help="during questions")
     given, wire = parser.parse_args(), Wire()
     monitoring.register(wire)
-    with loopback.running() as cluster, tempfile.TemporaryDirectory() as folder:
-        for name in given.parts:
-            print(name, flush=True)
+    for name in given.parts:
+        print(name, flush=True)
+        with loopback.running() as cluster, tempfile.TemporaryDirectory() as folder:
             parts[name](given, cluster, wire, Path(folder))
 
 

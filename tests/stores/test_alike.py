@@ -71,7 +71,9 @@ def play(seed, place, opened, monkeypatch, changes):
     if seed % 2:  # as if everything were too large to read whole, or to keep for long
         limits = {"fetching.SMALL": 2, "reading.SMALL": 2, "selecting.FEW": 2, "view._AT_ONCE": 9}
         limits |= {"fetching._MOST_OWN": 20, "fetching._NAMES_AT_ONCE": 1, "reading._NAMES_READ": 9}
-        for name, limit in (limits | {"cache.MOST_BYTES": 40_000}).items():
+        for name, limit in (
+            limits | {"cache.MOST_BYTES": 40_000, "view._WRITTEN_AT_ONCE": 25}
+        ).items():
             monkeypatch.setattr(f"askfacts.store.mongo.{name}", limit)
     reference, history, chance = History(seed), History(seed), random.Random(seed)
     history.store, reader = opened(place), opened(place)

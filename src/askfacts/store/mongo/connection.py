@@ -18,6 +18,8 @@ Document: TypeAlias = dict[str, Any]
 Result = TypeVar("Result")
 
 PATIENCE = 60  # seconds for one call. An election takes about 12
+# A busy member must catch up before it can be primary, and a long load is costly to lose.
+WRITERS_PATIENCE = 600
 _CONTACT_MS = 5000
 _REPLICATION_MS = 20_000
 _PAUSE = 0.25
@@ -48,9 +50,9 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
-    def patiently(self, call: Callable[[], Result]) -> Result:
-        """Make a call that is safe to repeat, until it works or `PATIENCE` runs out."""
-        deadline = time.monotonic() + PATIENCE
+    def patiently(self, call: Callable[[], Result], writing: bool = False) -> Result:
+        """Make a call that is safe to repeat, until it works or patience runs out."""
+        deadline = time.monotonic() + (WRITERS_PATIENCE if writing else PATIENCE)
         while True:
             try:
                 result = call()
@@ -68,11 +70,11 @@ class Connection:
     def shard(self, name: str, key: str) -> None:
         if self._is_sharded:
             command = {"shardCollection": f"{self.database.name}.{name}", "key": {key: "hashed"}}
-            self.patiently(lambda: self._client.admin.command(command | self._durably))
+            self.patiently(lambda: self._client.admin.command(command | self._durably), True)
 
     def create_indexes(self, name: str, indexes: list[Document]) -> None:
         command = {"createIndexes": name, "indexes": indexes, **self._durably}
-        self.patiently(lambda: self.database.command(command))
+        self.patiently(lambda: self.database.command(command), True)
 
     @cached_property
     def _is_sharded(self) -> bool:
@@ -102,7 +104,9 @@ class Connection:
             return StoreError(f"{where} has been closed; open it again")
         if isinstance(error, errors.ConfigurationError):
             return _unusable(where)
-        cause = str(error).partition(", full error")[0].partition(" (configured timeouts")[0][:300]
+        failures = (each["errmsg"] for each in _failures(error) if each["code"] != DUPLICATE)
+        cause = next(failures, str(error))
+        cause = cause.partition(", full error")[0].partition(" (configured timeouts")[0][:300]
         if isinstance(error, errors.ConnectionFailure):
             return StoreError(
                 f"cannot reach {where} ({cause}); check the address and that MongoDB is running"
@@ -111,10 +115,16 @@ class Connection:
 
 
 def codes_of(error: Exception) -> set[int | None]:
-    if isinstance(error, errors.BulkWriteError):
-        failed = [*error.details["writeErrors"], *error.details["writeConcernErrors"]]
-        return {each["code"] for each in failed}
+    if failures := _failures(error):
+        return {each["code"] for each in failures}
     return {error.code} if isinstance(error, errors.OperationFailure) else set()
+
+
+def _failures(error: Exception) -> list[Document]:
+    """The parts of a write of many documents that failed."""
+    if not isinstance(error, errors.BulkWriteError):
+        return []
+    return [*error.details["writeErrors"], *error.details["writeConcernErrors"]]
 
 
 def _client_for(address: Address) -> MongoClient[Document]:

@@ -137,7 +137,7 @@ class Head:
             "$pull": {"void": serial},
         }
         try:
-            done = self._patiently(lambda: self._collection.update_one(_held(leased), change))
+            done = self._patiently(lambda: self._collection.update_one(_held(leased), change), True)
             # If a reply was lost, the retry matched nothing although the first try committed.
             now = None if done.matched_count else self.read()
         except StoreError as error:

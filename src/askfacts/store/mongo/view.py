@@ -22,9 +22,10 @@ from askfacts.store.mongo.layout import TABLES, collection_name, index
 Item = TypeVar("Item")
 
 _WHOLE_REPLY = 2**30  # documents. By default the first reply has only 101
-_AT_ONCE = 10_000  # documents in a write, or values in a query
+_AT_ONCE = 10_000  # values in a query
 _TEXT_AT_ONCE = 2_000_000  # characters in a query, which may have 16 MB
-_UNDER_WAY = 4
+# A member has to apply all of these before it can take over from a primary that has failed.
+_UNDER_WAY, _WRITTEN_AT_ONCE = 3, 4000  # writes, and documents in each
 _ID_BITS = 36  # of an `_id`, below the write's serial number
 
 
@@ -87,7 +88,7 @@ class View:
                 session=self._session,
             ).to_list()  # fmt: skip
 
-        return self._checked(self.connection.patiently(read))
+        return self._checked(self.connection.patiently(read, self.writing))
 
     def aggregate(self, table: str, pipeline: list[Document]) -> list[Document]:
         def read() -> list[Document]:
@@ -95,7 +96,7 @@ class View:
                 pipeline, self._session, batchSize=_WHOLE_REPLY, allowDiskUse=True
             ).to_list()  # fmt: skip
 
-        return self._checked(self.connection.patiently(read))
+        return self._checked(self.connection.patiently(read, self.writing))
 
     def _checked(self, found: list[Document]) -> list[Document]:
         self.confirm()
@@ -121,7 +122,7 @@ class View:
 
     def insert(self, table: str, documents: Iterable[Document]) -> None:
         marked = (document | {"born": self.serial} for document in documents)
-        while batch := list(islice(marked, _AT_ONCE)):
+        while batch := list(islice(marked, _WRITTEN_AT_ONCE)):
             self._write(table, self._numbered(batch))
 
     @contextmanager
@@ -141,7 +142,7 @@ class View:
         def fill(table: str, documents: Iterable[Document]) -> None:
             for document in documents:
                 waiting[table].append(document)
-                if len(waiting[table]) >= _AT_ONCE:
+                if len(waiting[table]) >= _WRITTEN_AT_ONCE:
                     send(table)
 
         with ThreadPoolExecutor(_UNDER_WAY) as threads:
@@ -165,7 +166,7 @@ class View:
                 if codes_of(error) != {DUPLICATE}:
                     raise
 
-        self.connection.patiently(write)
+        self.connection.patiently(write, writing=True)
 
     def retire(self, table: str, wanted: Document) -> None:
         self.retire_found(table, self.find(table, wanted, self.locating(table)))
@@ -185,7 +186,7 @@ class View:
 
         if updates:
             self.replaced = True
-            self.connection.patiently(write)
+            self.connection.patiently(write, writing=True)
 
     def begin_writing(self) -> None:
         if self.lost:
