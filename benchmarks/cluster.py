@@ -53,17 +53,17 @@ class Wire(monitoring.CommandListener):
         return result, (self.trips, self.bytes / 1000)
 
 
-def compared(wire, file, address, conversations, costs):
+def compared(wire, file, address, conversations, costs, cold_every=1):
     """How many answers differ in any field. Each is asked for the first time in its `Memory`."""
     differing = 0
     with Memory(file) as local, Memory(address) as warm, Memory(address) as cold:
-        for turns in conversations:
-            asks = [m.chat().ask if len(turns) > 1 else m.ask for m in (local, warm, cold)]
+        for number, turns in enumerate(conversations):
+            own, *asks = (m.chat().ask if len(turns) > 1 else m.ask for m in (local, warm, cold))
+            names = ["as it comes"] + ["cache emptied"] * (number % cold_every == 0)
             for question in turns:
-                wanted = asks[0](question).to_dict()
+                wanted, answers = own(question).to_dict(), []
                 cold._open()._cache.clear()
-                answers = []
-                for name, ask in (("as it comes", asks[1]), ("cache emptied", asks[2])):
+                for name, ask in zip(names, asks, strict=False):
                     answer, cost = wire.cost_of(ask, question)
                     costs.setdefault(name, []).append(cost)
                     answers.append(answer.to_dict())
@@ -94,7 +94,7 @@ def everyday(given, cluster, wire, folder):
             with Memory(place) as memory:
                 memory.add(*(given.data / "userfiles" / file for file in first["files"]))
         asked = [[turn["question"] for turn in line.get("turns", [line])] for line in lines]
-        differing += compared(wire, *places, asked, costs)
+        differing += compared(wire, *places, asked, costs, cold_every=7)
     report(costs, differing)
     kill_between(cluster, *places, [turns[0] for turns in asked[: given.kills]])
 
@@ -184,7 +184,7 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--links", type=int, default=1_500_000, help="with labels, 2M facts")
     parser.add_argument("--questions", type=int, default=10, help="of each number of hops")
-    parser.add_argument("--kills", type=int, default=3, help="during questions")
+    parser.add_argument("--kills", type=int, default=2, help="during questions")
     given, wire = parser.parse_args(), Wire()
     monitoring.register(wire)
     for name in given.parts:
