@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 import sys
 
@@ -7,6 +8,8 @@ import pytest
 
 from askfacts.facts import ModelError
 from askfacts.text import Encoder, split
+from askfacts.text.model_files import converted_model, latin_pieces
+from askfacts.text.pieces import Splitter
 
 TEXTS = ["Who wrote it?", "作者是谁", "unit price", "unit cost", "", "the 1,200 km race 😀"]
 
@@ -27,6 +30,18 @@ def test_vectors_are_unit_length_and_cross_languages(encoder):
 def test_a_vector_does_not_depend_on_its_batch(encoder):
     alone = np.concatenate([encoder.encode([text]) for text in TEXTS])
     np.testing.assert_allclose(encoder.encode(TEXTS), alone, atol=1e-6)
+
+
+def test_the_latin_pieces_split_text_as_all_the_pieces_do():
+    rng, folder = random.Random(0), converted_model(None)
+    parts = [*"abcdeéßñÅ 09.,'-→×½€\t\x07😀\U0010fffd", " the ", "ing", " Café", "tion", "Über"]
+    latin, whole = Splitter(folder, latin_pieces(None)), Splitter(folder, None)
+    for _ in range(2000):
+        text = "".join(rng.choices(parts, k=rng.randrange(12)))
+        assert latin.split(text) == whole.split(text), text
+    assert latin._whole is None
+    for text in ("5 µm", "作者 Ada"):
+        assert latin.split(text) == whole.split(text)
 
 
 def test_each_token_has_a_vector_in_context(encoder):

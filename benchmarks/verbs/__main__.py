@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.verbs import peer, report, summing
-from benchmarks.verbs.meter import middle, run
+from benchmarks.verbs.meter import apart, middle, run
 from benchmarks.verbs.ways import COMMAND, WAYS, time_verbs
 
 PARTS = ("peer", "sums", "verbs")
@@ -56,10 +56,10 @@ def main() -> None:
             given.data / "metaqa", given.split, given.peer_python, given.peer_index
         )
         show(report.peer_table(sides))
+    if given.plot:
+        apart(report.plot, sides, sums, given.plot)
     for rows in given.rows if "verbs" in given.parts else ():
         show(report.verb_table(list(time_verbs(rows, given.ways, given.verbs))))
-    if given.plot:
-        report.plot(sides, sums, given.plot)
     show(f"Load average {os.getloadavg()[2]:.1f} on {os.cpu_count()} cores.")
 
 

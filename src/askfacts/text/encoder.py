@@ -14,10 +14,11 @@ from askfacts.facts import ModelError
 from askfacts.text.model_files import (
     DIMENSIONS,
     PIECE_VECTORS_FILE,
-    PIECES_FILE,
     adapted_model,
     converted_model,
+    latin_pieces,
 )
+from askfacts.text.pieces import Splitter
 from askfacts.text.tokens import split
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class Encoder:
         self._folder = None if folder is None else Path(folder)
         self._threads = threads
         self._loading = threading.Lock()
-        self._splitter: Any = None
+        self._splitter = Splitter(Path(), None)
         self._model: Any = None
         self._converted = Path()
         self._adapted: dict[Path, Any] = {}
@@ -53,11 +54,8 @@ class Encoder:
         with self._loading:
             if self._model is not None:
                 return
-            from sentencepiece import SentencePieceProcessor
-
             folder = self._converted = converted_model(self._folder)
-            with _undamaged(folder):
-                self._splitter = SentencePieceProcessor(model_file=str(folder / PIECES_FILE))
+            self._splitter = Splitter(folder, latin_pieces(self._folder))
             self._model = self._opened(folder)
 
     def load_adapted(self, adapters: Path) -> None:
@@ -120,11 +118,12 @@ class Encoder:
 
     def piece_ids(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's pieces, as rows of `piece_vectors`."""
+        if len(texts) < _FEW_TEXTS:
+            return [self._pieces(text)["ids"] for text in texts]
         self.load()
         whole = [text if text.isascii() else _SURROGATE.sub("?", text) for text in texts]
-        if len(whole) < _FEW_TEXTS:
-            return [self._splitter.encode(text) for text in whole]
-        return list(self._splitter.encode(whole, num_threads=self._threads))
+        with _undamaged(self._converted):
+            return list(self._splitter.whole().encode(whole, num_threads=self._threads))
 
     def piece_vectors(self) -> NDArray[np.int8]:
         """(pieces, 128), mapped from disk: a vector for each piece that needs no context."""
@@ -149,8 +148,9 @@ class Encoder:
 
     def _pieces(self, text: str) -> dict[str, list[Any]]:
         self.load()
-        # Undecodable bytes on a command line arrive as surrogates, which have no UTF-8.
-        return dict(self._splitter.encode_as_offset_mapping(_SURROGATE.sub("?", text)))
+        with _undamaged(self._converted):
+            # Undecodable bytes on a command line arrive as surrogates, which have no UTF-8.
+            return self._splitter.split(_SURROGATE.sub("?", text))
 
     def _forward(self, pieces: Sequence[list[int]]) -> Iterator[tuple[int, Vectors]]:
         """Each text's position and last hidden states, (pieces + 2, 384), in any order.
@@ -183,7 +183,7 @@ def _numbered(piece: int) -> int:
 def _undamaged(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, RuntimeError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError, EOFError, IndexError) as error:
         raise ModelError(
             f"the encoder in {folder} is damaged; delete that folder and try again"
         ) from error

@@ -7,14 +7,15 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from askfacts.facts import ModelError
+from askfacts.text.pieces import PIECES_FILE, save_latin
 
 MODEL_NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-PIECES_FILE = "sentencepiece.bpe.model"
 PIECE_VECTORS_FILE = "pieces.npy"
 DIMENSIONS = 384
 PIECE_DIMENSIONS = 128
@@ -53,6 +54,16 @@ def adapted_model(folder: Path | None, adapters: Path) -> Path:
             raise ModelError(f"{folder} was converted for another release; copy it afresh")
         _convert_into(target, folder or published_model(), partial(_save_adapted, adapters))
     return target
+
+
+def latin_pieces(folder: Path | None) -> Path | None:
+    """The folder of the Latin pieces, inside the converted one. It only makes a start quicker."""
+    converted = converted_model(folder)
+    target = converted / "latin"
+    if not target.is_dir() and converted != folder:
+        with suppress(ModelError, RuntimeError):
+            _convert_into(target, converted, save_latin)
+    return target if target.is_dir() else None
 
 
 def _cache_folder() -> Path:
@@ -100,8 +111,6 @@ def _convert_into(target: Path, source: Path, save: Callable[[Path, Path], None]
             draft = Path(scratch) / "model"
             draft.mkdir()
             save(source, draft)
-            # Pieces are passed by number, and reading 250,000 of their spellings slows each start.
-            (draft / "vocabulary.json").write_text('["<s>", "<pad>", "</s>", "<unk>"]')
             draft.rename(target)
     except OSError as error:
         if not (target / _CONVERTED_FILE).is_file():  # else another process finished first
@@ -114,7 +123,7 @@ def _convert_into(target: Path, source: Path, save: Callable[[Path, Path], None]
 
 
 def _save_encoder(source: Path, target: Path) -> None:
-    _spec_of(source, {}).save(str(target))
+    _save_model(source, {}, target)
     shutil.copyfile(source / PIECES_FILE, target / PIECES_FILE)
     _save_piece_vectors(source, target / PIECE_VECTORS_FILE)
 
@@ -123,7 +132,13 @@ def _save_adapted(adapters: Path, source: Path, target: Path) -> None:
     import numpy as np
 
     with np.load(adapters) as arrays:
-        _spec_of(source, {n: arrays[n].astype(np.float32) for n in arrays.files}).save(str(target))
+        _save_model(source, {n: arrays[n].astype(np.float32) for n in arrays.files}, target)
+
+
+def _save_model(source: Path, adapters: Mapping[str, Any], target: Path) -> None:
+    _spec_of(source, adapters).save(str(target))
+    # Pieces are passed by number, and reading 250,000 of their spellings slows each start.
+    (target / "vocabulary.json").write_text('["<s>", "<pad>", "</s>", "<unk>"]')
 
 
 def _save_piece_vectors(source: Path, target: Path) -> None:
