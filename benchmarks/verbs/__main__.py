@@ -6,10 +6,12 @@ DATA is a folder of the public data sets; only `peer` reads it. Everything runs 
 """
 
 import argparse
+import compileall
 import os
 import sys
 from pathlib import Path
 
+import askfacts
 from benchmarks.verbs import peer, report, summing
 from benchmarks.verbs.meter import apart, middle, run
 from benchmarks.verbs.ways import COMMAND, WAYS, time_verbs
@@ -43,6 +45,9 @@ def main() -> None:
         parser.error("--plot needs the parts peer and sums")
     for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
+
+    # As installing does. Otherwise a checkout may be compiled afresh at every start.
+    compileall.compile_dir(Path(askfacts.__file__).parent, quiet=1)
 
     def show(text: str) -> None:
         print(text, end="\n\n", flush=True)
