@@ -61,6 +61,10 @@ def reels(tmp_path_factory):
         ("total weight from 11 to 20 June", [46]),
         ("7月的总重量是多少？", [44]),
         ("What is the median weight?", [16.5]),
+        ("Which month had the highest total weight?", ["2024-06"]),
+        ("Who picked more in total, Nuala or Osei?", ["Nuala"]),
+        ("Did Nuala pick more weight than Osei in June?", [True]),
+        ("How much more weight was picked in June than in May?", [16]),
     ],
 )
 def test_a_log_is_summed_and_compared(harvest, question, expected):
@@ -146,3 +150,11 @@ def test_a_relative_two_links_away_is_found_and_sex_is_not_guessed():
         memory.add(FAMILY, name="family")
         assert memory.ask("Who is Ada's paternal grandmother?").values == ["Dora"]
         assert memory.ask("Who are Bram's daughters?").status != "answered"
+
+
+def test_a_chinese_label_is_found_by_its_sound():
+    rows = [{"姓名": "林岚", "邮箱": "lan@x.example"}, {"姓名": "高远", "邮箱": "yuan@x.example"}]
+    with Memory() as memory:
+        memory.add(rows, name="通讯录")
+        assert memory.ask("高远的油箱是什么？").status != "answered"  # a word of its own
+        assert memory.ask("高远的邮香是什么？").values == ["yuan@x.example"]

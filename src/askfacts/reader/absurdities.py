@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import combinations, takewhile
 
-from askfacts.facts import Period, Schema
+from askfacts.facts import Period, Schema, Step, ValueType
 from askfacts.plans import Plan
 from askfacts.plans.algebra import (
     Attribute,
@@ -12,6 +12,7 @@ from askfacts.plans.algebra import (
     Compare,
     Condition,
     Either,
+    Exists,
     Has,
     Not,
     Things,
@@ -24,7 +25,7 @@ from askfacts.reader.clues import Clues
 from askfacts.reader.features import IN_SPAN, SPELT, Features
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import holds_years
-from askfacts.text import Quantity
+from askfacts.text import Quantity, Token, singular
 from askfacts.text.language import word_table
 
 _WHOLE = ("exact", "alias", "key")
@@ -39,6 +40,9 @@ def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
         2 * _contradicts_itself(proposal.plan, clues.atlas.schema)
         + 2 * (clues.says("beyond_words", free) or (clues.says("median_words", free) > averages))
         + _invents_an_or(proposal.plan, clues)
+        + 2 * _says_yes_to_which(proposal, clues)
+        + _takes_either_for_both(proposal.plan, clues)
+        + _counts_rows_for_a_figure(proposal, clues)
         + _drops_a_scale(proposal, clues)
         + _takes_a_year_for_an_amount(proposal, clues)
         + _drops_a_date(proposal, clues, free)
@@ -93,6 +97,38 @@ def _invents_an_or(plan: Plan, clues: Clues) -> bool:
     )
 
 
+def _says_yes_to_which(proposal: Proposal, clues: Clues) -> bool:
+    plan = proposal.plan
+    is_flag = isinstance(plan, Exists) or (isinstance(plan, Calculate) and plan.operator in "<>")
+    return is_flag and clues.says("question_words", [0]) and clues.tokens[0].kind == "word"
+
+
+def _takes_either_for_both(plan: Plan, clues: Clues) -> bool:
+    """Where a cell can hold several values, "both" asks for one that has the two."""
+    if not clues.says("both_words") or clues.says("or_words"):
+        return False
+    return any(
+        relation.count > relation.subject_count
+        for either in parts_of_type(plan, Either)
+        for step in parts_of_type(either, Step)
+        for relation in [clues.atlas.schema.relations[step.relation]]
+    )
+
+
+def _counts_rows_for_a_figure(proposal: Proposal, clues: Clues) -> bool:
+    """ "How many visitors" is no count of rows where a column holds the number of visitors."""
+    if all(op not in (Op.HOW_MANY, Op.COUNT) for op, _ in proposal.actions):
+        return False
+    used = {step.relation for step in parts_of_type(proposal.plan, Step)}
+    numbers = (r for r in clues.atlas.relations if r.type is ValueType.NUMBER)
+    unused = {r.label for r in numbers if r.key not in used and singular(r.label) != r.label}
+    unused -= {kind.label for kind in clues.atlas.schema.kinds.values()}
+    return any(
+        token.norm in unused and clues.says("counting_words", (at - 2, at - 1))
+        for at, token in enumerate(clues.tokens)
+    )
+
+
 def _drops_a_scale(proposal: Proposal, clues: Clues) -> bool:
     """ "50 million" is 50 only in a column that is kept in millions."""
     return any(
@@ -130,12 +166,17 @@ def _drops_a_date(proposal: Proposal, clues: Clues, free: Collection[int]) -> bo
     named = {at for mention in clues.mentions for at in range(mention.start, mention.end)}
     is_dated = clues.atlas.has_dates or any(map(holds_years, clues.atlas.relations))
     dates = (q for q in clues.quantities if q.period and (is_dated or q.value is None))
-    return not isinstance(proposal.plan, Calculate) and any(
+    return any(
         at in free and at not in named
         for date in dates
         for at, token in enumerate(clues.tokens[date.start : date.end], date.start)
-        if token.kind == "number" or token.norm in word_table("months")
+        if token.kind == "number" or token.norm in word_table("months") or _is_shift(token)
     )
+
+
+def _is_shift(token: Token) -> bool:
+    """The "last" of "last year". "This" and "today" are too often said in passing."""
+    return bool(word_table("shifts").get(token.norm))
 
 
 def _ignores_capitals(proposal: Proposal, clues: Clues) -> bool:

@@ -53,6 +53,15 @@ def _words(phrase: str) -> tuple[str, ...]:
     return tuple(phrase) if min(phrase) > "z" else tuple(token.norm for token in split(phrase))
 
 
+def are_distinct(one: str, other: str) -> bool:
+    """Whether the lexicon has both phrases, and never under one concept."""
+    ours, theirs = (
+        {concept for concept, _, _ in _lexicon().get(tuple(map(stem, _words(phrase))), ())}
+        for phrase in (one, other)
+    )
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
+
+
 def _is_doer(words: tuple[str, ...]) -> bool:
     return words[-1].endswith(("er", "or"))
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from askfacts.facts import Step
 from askfacts.ingest.entailment import meaning_in
 from askfacts.ingest.meanings import meaning_of
-from askfacts.plans import Plan, Where
+from askfacts.plans import Compare, Plan
 from askfacts.plans.trees import parts_of_type
 from askfacts.reader.clues import Clues
 from askfacts.reader.glossary import phrases_of
@@ -29,8 +29,9 @@ def with_relatives_spelt(clues: Clues) -> Clues:
 def ignores_sex(plan: Plan, clues: Clues) -> bool:
     """Daughters are asked for, and all the children are given."""
     relations = clues.atlas.schema.relations
-    meant = [m for step in parts_of_type(plan, Step) if (m := meaning_in(relations[step.relation]))]
-    if not meant or parts_of_type(plan, Where):
+    links = ((step, meaning_in(relations[step.relation])) for step in parts_of_type(plan, Step))
+    meant = [(each[0], step.inverse == each[1]) for step, each in links if each]
+    if not meant or parts_of_type(plan, Compare):
         return False
     words = [singular(token.norm) for token in clues.tokens]
     pairs = ("".join(pair) for pair in pairwise(words) if not pair[0].isascii())
@@ -39,7 +40,9 @@ def ignores_sex(plan: Plan, clues: Clues) -> bool:
     }
     # A wife is nearly always the only spouse.
     wanted = {each.object_sex() for each in said if each.within not in (None, "spouse")}
-    return bool(wanted - {None, *(meaning.object_sex() for meaning, _ in meant)})
+    return bool(
+        wanted - {None, *(meaning.object_sex() for meaning, is_forward in meant if is_forward)}
+    )
 
 
 def _needs_steps(term: str, steps: Sequence[str], clues: Clues) -> bool:

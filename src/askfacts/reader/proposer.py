@@ -12,6 +12,7 @@ from askfacts.reader.clues import Clues
 from askfacts.reader.features import Describer, Features
 from askfacts.reader.glossary import Meanings
 from askfacts.reader.grammar import Grammar
+from askfacts.reader.homophones import Homophones
 from askfacts.reader.kinship import with_relatives_spelt
 from askfacts.reader.model import Model, stack
 from askfacts.reader.proofreading import statement
@@ -54,10 +55,18 @@ class Proposer:
     def _categories(self) -> Categories:
         return Categories(self.store)
 
+    @cached_property
+    def _homophones(self) -> Homophones:
+        return Homophones(relation.label for relation in self.atlas.relations)
+
     def clues(self, question: str) -> Clues:
         tokens = split(question)
         mentions = find_mentions(self.store, tokens, self.encoder)
         if not is_wide(self.atlas):
+            sure = (m for m in mentions if m.score > 0.8 and m.end - m.start > 1)
+            named = (at for m in sure for at in range(tokens[m.start].start, tokens[m.end - 1].end))
+            if (meant := self._homophones.corrected(question, named)) != question:
+                question, tokens = meant, split(meant)
             mentions += self._categories.resembled(tokens, list(mentions))
         numbers = without_idle_dates(quantities(tokens), mentions, self.atlas)[:MOST_QUANTITIES]
         mentions = without_units(mentions, numbers, tokens)

@@ -23,7 +23,7 @@ def unplaced(proposals: Proposals) -> str:
     placed = proposals.features.pairs[:, :, [SPELT, KIND_SPELT]].max(axis=(0, 2)) > 0.8
     for span in clues.spans[: clues.first_phrase - clues.first_mention]:
         placed[span.start : span.end] = True
-    if proposals.plans:
+    if proposals.plans and all(op is not Op.PHRASE for op, _ in proposals.plans[0].actions):
         placed |= explained(proposals, proposals.plans[0]) > 0.9
     placed |= np.array([t.kind == "mark" or is_function_word(t.norm) for t in clues.tokens])
     placed |= np.array([token.norm in word_set("common_words") for token in clues.tokens])
@@ -40,6 +40,8 @@ def unrecorded(plan: Plan, result: Result, atlas: Atlas) -> str | None:
     """A blank is not "none": the reason, if the plan only looks up a value that is not there."""
     if result.members or not isinstance(plan, Follow):
         return None
+    if result.type is ValueType.NUMBER:  # "none" is no figure
+        return f"nothing is recorded for {describe(plan, atlas.store)}."
     step = plan
     while isinstance(step.source, Follow) and not step.step.inverse:
         step = step.source
