@@ -5,6 +5,7 @@ The reader's work grows with the labels it sees, so this keeps it level however 
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ class Bounds(NamedTuple):
 
 USUAL = Bounds(relations=64, distant=64, twins=64, kinds=8, least_worded=0.0, leads=12)
 # Where any name has dozens of bearers, their relations would push out the ones that are meant.
-CROWDED = Bounds(relations=16, distant=2, twins=3, kinds=3, least_worded=0.75, leads=6)
+CROWDED = Bounds(relations=12, distant=2, twins=3, kinds=3, least_worded=0.75, leads=6)
 
 
 def is_wide(atlas: Atlas) -> bool:
@@ -74,6 +75,9 @@ class Scout:
         chosen = set(self._relations(near, worded[:count]))
         chosen |= {atlas.number[Step(m.relation)] for m in clues.mentions if m.relation}
         relations = [atlas.relations[i] for i in sorted(chosen)]
+        if self._crowded:
+            # Encoding new labels is most of a slow question, and a synonym repeats the header.
+            relations = [replace(r, header=r.label) if r.synonyms else r for r in relations]
         kinds += [mention.kind for mention in clues.mentions if mention.kind]
         for relation in relations:
             for counts in (relation.subjects, relation.objects):
