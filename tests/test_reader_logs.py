@@ -158,3 +158,29 @@ def test_a_chinese_label_is_found_by_its_sound():
         memory.add(rows, name="通讯录")
         assert memory.ask("高远的油箱是什么？").status != "answered"  # a word of its own
         assert memory.ask("高远的邮香是什么？").values == ["yuan@x.example"]
+
+
+BUSES = """\
+stop,routes,walk,rank
+Quay,"4, 12",1.2 km (0.7 mi),3
+Mill,4,0.4 km (0.2 mi),1
+Green,7,10.5 km (6.5 mi),2
+Ford,12,9.0 km (5.6 mi),4
+Kirk,9,2.0 km (1.2 mi),5
+Weir,"4, 7, 9",3.0 km (1.9 mi),6
+Holt,15,4.0 km (2.5 mi),7
+Lees,16,5.0 km (3.1 mi),8
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which stops are on route 4?", {"Quay", "Mill", "Weir"}),
+        ("Which stop has the longest walk?", {"Green"}),
+        ("Which stop has the worst rank?", {"Lees"}),
+    ],
+)
+def test_numbers_in_lists_with_conversions_and_as_places(tmp_path, question, expected):
+    with memory_of(tmp_path, "stops.csv", BUSES) as memory:
+        assert set(memory.ask(question).values) == expected

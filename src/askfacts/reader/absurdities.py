@@ -1,5 +1,6 @@
 """Plans that no one could mean, whatever the schema's words. Each lowers a plan's score."""
 
+import re
 from collections.abc import Collection, Iterator
 from itertools import combinations, takewhile
 
@@ -16,6 +17,7 @@ from askfacts.plans.algebra import (
     Has,
     Not,
     Things,
+    Top,
     Where,
 )
 from askfacts.plans.scalars import is_number
@@ -28,6 +30,7 @@ from askfacts.reader.traits import holds_years
 from askfacts.text import Quantity, Token, singular
 from askfacts.text.language import word_table
 
+_DIGITS = re.compile(r"\d+")
 _WHOLE = ("exact", "alias", "key")
 
 
@@ -43,6 +46,7 @@ def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
         + 2 * _says_yes_to_which(proposal, clues)
         + _takes_either_for_both(proposal.plan, clues)
         + _counts_rows_for_a_figure(proposal, clues)
+        + _ranks_numbers_as_text(proposal.plan, clues.atlas.schema)
         + _drops_a_scale(proposal, clues)
         + _takes_a_year_for_an_amount(proposal, clues)
         + _drops_a_date(proposal, clues, free)
@@ -127,6 +131,18 @@ def _counts_rows_for_a_figure(proposal: Proposal, clues: Clues) -> bool:
         token.norm in unused and clues.says("counting_words", (at - 2, at - 1))
         for at, token in enumerate(clues.tokens)
     )
+
+
+def _ranks_numbers_as_text(plan: Plan, schema: Schema) -> bool:
+    """As text, "9 or so" comes after "120 at least"."""
+    tops = (top.measure for top in parts_of_type(plan, Top))
+    ends = (each.path[-1] for each in tops if isinstance(each, Attribute) and each.path)
+    for relation in (schema.relations[step.relation] for step in ends):
+        starts = [_DIGITS.match(str(value)) for value in relation.examples]
+        lengths = {len(start[0]) for start in starts if start}
+        if relation.type is ValueType.TEXT and all(starts) and len(lengths) > 1:
+            return True
+    return False
 
 
 def _drops_a_scale(proposal: Proposal, clues: Clues) -> bool:

@@ -29,6 +29,7 @@ from askfacts.plans.algebra import (
     ValidAt,
     Where,
 )
+from askfacts.plans.scalars import tidy
 from askfacts.reader.actions import COMPARISONS, TOTALS, Action, Hint, Op, Options, plain_options
 from askfacts.reader.atlas import Scope, holds_months
 from askfacts.reader.clues import LONGEST_PATH
@@ -291,4 +292,4 @@ def operand_of(
         typical = relation.high if isinstance(relation.high, int | float) else 0
         return clock_count(quantity.value, quantity.unit, unit, typical)
     converted = convert(quantity.value, quantity.unit, unit) if quantity.unit and unit else None
-    return quantity.value if converted is None else converted
+    return quantity.value if converted is None else tidy(converted)

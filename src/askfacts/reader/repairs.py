@@ -5,8 +5,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from askfacts.facts import ValueType
+from askfacts.ingest.words import says
 from askfacts.plans import Executor, Plan
 from askfacts.plans.algebra import (
+    All,
     Attribute,
     Calculate,
     Compare,
@@ -14,6 +16,7 @@ from askfacts.plans.algebra import (
     Exists,
     Follow,
     Group,
+    Not,
     Summary,
     Things,
     Top,
@@ -34,6 +37,9 @@ def repaired(plan: Plan, clues: Clues, free: Collection[int], executor: Executor
         plan = _with_medians(plan)
     if clues.says("choice_words", free):
         plan = _as_choice(plan)
+    plan = _by_standing(_without_itself(plan), clues, free)
+    if not clues.says("direct_words"):
+        plan = _at_any_depth(plan, clues)
     if clues.says("adjacent_words", free):
         plan = _nearest(plan)
     for words, function in (("first_words", "min"), ("last_words", "max")):
@@ -75,6 +81,40 @@ def _by_frequency(plan: Plan, clues: Clues) -> Plan:
             label = clues.atlas.schema.relations[top.measure.path[-1].relation].label
             if not word_set("interval_words").isdisjoint(label.split()):
                 return swapped(plan, {top: replace(top, descending=not is_most)})
+    return plan
+
+
+def _by_standing(plan: Plan, clues: Clues, free: Collection[int]) -> Plan:
+    """The best or highest place has the lowest number."""
+    is_better, is_worse = (clues.says(words, free) for words in ("better_words", "worse_words"))
+    for top in parts_of_type(plan, Top) if is_better != is_worse else ():
+        if isinstance(top.measure, Attribute) and top.measure.path and top.k:
+            relation = clues.atlas.schema.relations[top.measure.path[-1].relation]
+            if relation.low == 1 and not word_set("place_labels").isdisjoint(
+                relation.label.split()
+            ):
+                return swapped(plan, {top: replace(top, descending=is_worse)})
+    return plan
+
+
+def _without_itself(plan: Plan) -> Plan:
+    """ "The same as" leaves out the rows that it starts from, as it does a named thing."""
+    for where in parts_of_type(plan, Where):
+        match where.condition:
+            case Compare(Attribute((step,)), "=", Follow(Where(All(), own), other)) if (
+                step == other
+            ):
+                return swapped(plan, {where: Where(where, Not(own))})
+    return plan
+
+
+def _at_any_depth(plan: Plan, clues: Clues) -> Plan:
+    """A class is a kind of everything above it."""
+    match plan:
+        case Exists(Where(Things() as named, Compare(Attribute((step,)), "=", Things() as other))):
+            if says(clues.atlas.schema.relations[step.relation].label, "subclass_relation"):
+                above = Follow(named, step, transitive=True)
+                return Exists(Where(above, Compare(Attribute(), "=", other)))
     return plan
 
 

@@ -34,6 +34,7 @@ from askfacts.text.clocks import read_clocks
 _FITTING_SHARE = 0.7  # of a column's cells, for it to take their type
 _SAMPLE = 200  # distinct cells tried before a whole column is read as one type
 _DIGIT = re.compile(r"\d")
+_NUMBERS = re.compile(r"\d\w*(?:(?:, |[;|、，] ?)\d\w*)+")
 # How exports keep a spreadsheet from dropping zeros: ="0230" and '0230.
 _GUARDED = re.compile(r"""="([^"]*)"|'(0\d+|\d{12,})""")
 
@@ -127,7 +128,12 @@ class _Column:
         reading = (replace(self, decimal=".") if exact else self)._read(counts)
         if exact and reading.type is ValueType.NUMBER:
             reading = reading._replace(values={**reading.values, **exact})
-        if reading.type is ValueType.TEXT and may_split and counts and self.declared is None:
+        # Where most cells hold one number, those that hold several are no strays.
+        strays = (text for text in counts if text not in reading.values)
+        may_list = reading.type is ValueType.TEXT or (
+            reading.type is ValueType.NUMBER and any(map(_NUMBERS.fullmatch, strays))
+        )
+        if may_list and may_split and counts and self.declared is None:
             lists = split_lists(self.header, counts.keys())
             if lists:
                 return self._type_lists([lists.get(spellings.get(cell, "")) for cell in cells])

@@ -31,6 +31,7 @@ _WITH_POINT = re.compile(
 )
 _WITH_COMMA = re.compile(rf"({_WHOLE}{_GROUPED.format('[.]')})(?:,(\d+))?")
 _BRACKETED = re.compile(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]\s*$")
+_RESTATED = re.compile(r"([^()]*[^()\s]) ?\(([^()]+)\)")
 _MARKS = {".": "point", ",": "comma"}
 
 
@@ -170,6 +171,8 @@ def _read(text: str, negative: Collection[str]) -> _Reading | None:
     if not _DIGIT.search(text):  # the accounting format shows zero as "$ -"
         sign = text.replace("-", "", 1).strip()
         return _Reading(0, 0, sign) if sign != text and sign in WORDS.set("currencies") else None
+    if (restated := _RESTATED.fullmatch(text)) and _is_conversion(restated, negative):
+        text = restated[1]
     text = _NO_CENTS.sub(r"\g<1>00", _FOOTNOTE.sub("", text)) or text
     if not text.isascii():
         if re.search(r"\d[²³¹⁰-₉¼-¾⅐-⅞]", text):  # folding would turn 10² into 102
@@ -191,6 +194,14 @@ def _read(text: str, negative: Collection[str]) -> _Reading | None:
     point = _value(_WITH_POINT, found["digits"], factor)
     comma = _value(_WITH_COMMA, found["digits"], factor)
     return None if point is None and comma is None else _Reading(point, comma, unit)
+
+
+def _is_conversion(restated: re.Match[str], negative: Collection[str]) -> bool:
+    """Whether one is the other in another unit, as in "7.3 km (4.5 mi)"."""
+    ours, theirs = _read(restated[1], negative), _read(restated[2], negative)
+    if not (ours and theirs and ours.unit and theirs.unit) or ours.unit == theirs.unit:
+        return False
+    return convert(1, ours.unit, theirs.unit) is not None
 
 
 def _value(pattern: re.Pattern[str], digits: str, factor: Decimal) -> int | float | None:
