@@ -58,9 +58,9 @@ def totals_of(relation: Relation, pairs: int, total: float, low: Any, high: Any)
 
 
 def count_steps(
-    counts: Counter[Step], sizes: Sequence[tuple[int, int]], shapes: Mapping[int, tuple[Step, ...]]
+    counts: Counter[int], sizes: Sequence[tuple[int, int]], shapes: Mapping[int, Sequence[int]]
 ) -> None:
-    """Add the steps of each (shape, how many things have it)."""
+    """Add the numbered steps of each (shape, how many things have it)."""
     counts.update(chain.from_iterable(shapes[shape] for shape, size in sizes if size == 1))
     for shape, size in sizes:
         for step in shapes[shape] if size > 1 else ():

@@ -143,14 +143,13 @@ class MongoReader(Versions):
         return [[(thing, found[thing]) for thing in run if thing in found] for run in runs]
 
     def steps(self, things: Collection[ThingId]) -> dict[Step, int]:
-        counts: Counter[Step] = Counter()
+        counts: Counter[int] = Counter()
         with self.snapshot():
             for run in self._records(things):
-                numbered = {record.shape: record.steps for _, record in run}
-                shapes = {shape: self._steps(steps) for shape, steps in numbered.items()}
+                shapes = {record.shape: record.steps for _, record in run}
                 sizes = Counter(record.shape for _, record in run)
                 reads.count_steps(counts, sorted(sizes.items()), shapes)
-        return dict(counts)
+            return {self._summary.steps[number]: size for number, size in counts.items()}
 
     def _steps(self, numbered: tuple[int, ...]) -> tuple[Step, ...]:
         return tuple(map(self._summary.steps.__getitem__, numbered))
