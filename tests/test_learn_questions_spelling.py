@@ -52,3 +52,24 @@ def test_plain_examples_keep_values_plain_and_so_does_damage(tmp_path, caplog):
     with Memory(tmp_path / "m.db") as memory:
         assert memory.ask(QUESTION).values == [METRES[UNSEEN]]
     assert "how the examples write their answers cannot be read" in caplog.text
+
+
+def test_a_flag_is_its_cell_however_it_is_asked_for(tmp_path):
+    insured = {boat: "是否"[at % 2] for at, boat in enumerate(BOATS)}
+    path = tmp_path / "boats.csv"
+    path.write_text("\n".join(["名称,投保", *map(",".join, insured.items())]), "utf-8")
+    with Memory() as memory:
+        memory.add(path)
+        memory.learn_questions([(f"{boat}投保了吗？", [insured[boat]]) for boat in BOATS[:8]])
+        for boat in BOATS[-2:]:
+            assert memory.ask(f"{boat}投保了吗？").values == [insured[boat]]
+
+
+def test_the_namesake_that_is_typed_in_full_answers_first(tmp_path):
+    homes = {"Tern": "Skarvik", "Tern (1931)": "Vantry", "Auk (1950)": "Ness", "Auk": "Holm"}
+    homes |= {boat: f"Quay {boat[::-1]}" for boat in BOATS[:8]}
+    with Memory() as memory:
+        memory.add([(boat, "berth", home) for boat, home in homes.items()], name="berths")
+        memory.learn_questions([(f"where does {b} kip", [homes[b]]) for b in BOATS[:8]])
+        for boat in ("Tern", "Auk"):
+            assert memory.ask(f"where does {boat} kip", min_confidence=0).values[0] == homes[boat]

@@ -131,13 +131,18 @@ def _named(mentions: Sequence[Mention], schema: Schema) -> Iterator[Filler]:
 def _as_typed(filler: Filler, tokens: Sequence[Token], store: FactReader) -> Iterator[Filler]:
     """Of "Joy Ride", "joyride" and "Joyride", the one typed letter for letter is likeliest.
 
-    "Joyride (1977)" is as likely, and small letters, which people use for anything, tell nothing.
+    "Joyride (1977)" is nearly as likely, and small letters, which people use for anything, tell
+    little. Those namesakes stay together, and only the order of their answers shows the likelier.
     """
-    typed = text_of(tokens[filler.start : filler.end])
-    if 1 < len(filler.things) <= _MOST_NAMESAKES and typed != typed.lower():
-        things = store.things(filler.things)
+    if 1 < len(filler.things) <= _MOST_NAMESAKES:
+        typed = text_of(tokens[filler.start : filler.end])
+        things, question = store.things(filler.things), text_of(tokens)
+        # The marks around a title may be part of the name, and are no part of the span.
+        spelt = {n: len(thing.name) for n, thing in things.items() if thing.name in question}
+        ordered = sorted(filler.things, key=lambda thing: -spelt.get(thing, 0))
+        filler = filler._replace(things=tuple(ordered))
         alike = [thing for thing in filler.things if things[thing].name.startswith(typed)]
-        if len(alike) == 1 and things[alike[0]].name == typed:
+        if typed != typed.lower() and len(alike) == 1 and things[alike[0]].name == typed:
             yield filler._replace(things=tuple(alike), mention=None)
             filler = filler._replace(nested=True)
     yield filler

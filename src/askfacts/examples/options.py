@@ -71,11 +71,12 @@ class Offerer:
         return [o for frame in self._frames(asked) for o in self._within(frame, asked, executor)]
 
     def restated(self, plan: Plan, asked: Asked) -> Plan:
-        """A plan of the shipped reader's, less its start if the examples of its path were."""
-        found = abstracted(plan, asked) if self._apart else None
-        return (
-            filled(apart(found[1]), found[0].fillers) if found and found[1] in self._apart else plan
-        )
+        """A path of the shipped reader's as the term would give it: the likeliest namesake first,
+        and less its start if the examples of that path were."""
+        if not (found := abstracted(plan, asked)) or not path_of(found[1]):
+            return plan
+        frame, shape = found
+        return filled(apart(shape) if shape in self._apart else shape, frame.fillers)
 
     def judged(self, plan: Plan, result: Result, asked: Asked) -> Option:
         """A plan of the shipped reader's, as an option."""

@@ -11,7 +11,7 @@ from askfacts.examples.example import Answers
 from askfacts.examples.keeping import SPELLING, load_spelling
 from askfacts.facts import Fact, Node, ValueType
 from askfacts.ingest.cell_finder import CellFinder
-from askfacts.plans import Executor, Follow, Plan, Result
+from askfacts.plans import Attribute, Compare, Executor, Exists, Follow, Plan, Result, Things, Where
 from askfacts.plans.results import thing_ids
 from askfacts.store import Store
 from askfacts.text import normalise
@@ -33,7 +33,9 @@ class Speller:
             return result
         if (revision := self._store.kept_revision(SPELLING)) != self._learned[0]:
             self._learned = revision, load_spelling(self._store)
-        if result.type not in self._learned[1] or not (cells := self._cells(plan, executor)):
+        if result.type not in self._learned[1]:
+            return result
+        if not (cells := self._cells(_as_lookup(plan), executor)):
             return result
         return Result(ValueType.TEXT, [cells.get(member, member) for member in result.members])
 
@@ -67,6 +69,14 @@ class Speller:
             for fact, text in reversed(found)
             if text and shared[fact.subject, text] == 1 and not _is_plain(text, fact.object)
         }
+
+
+def _as_lookup(plan: Plan) -> Plan:
+    """To ask whether one thing's flag is set is to look that flag up."""
+    match plan:
+        case Exists(Where(Things((_,)) as thing, Compare(Attribute((step,)), "=", True))):
+            return Follow(thing, step)
+    return plan
 
 
 def _is_plain(text: str, value: Node) -> bool:

@@ -240,8 +240,8 @@ class Course:
         """The types of value that the examples write as the files do."""
         lookups: dict[ValueType, list[tuple[Plan, Answers]]] = {type_: [] for type_ in TYPED}
         for each in solved:
-            shape = next(iter(each.shapes), None)
-            if each.frame and each.f1 == 1 and isinstance(shape, Follow):
+            shape = next((shape for shape in each.shapes if isinstance(shape, Follow)), None)
+            if each.frame and each.f1 == 1 and shape is not None:
                 own = lookups.get(self._schema.type_after(shape.step), [])
                 own.append((filled(shape, each.frame.fillers), each.example.answers))
         sampled = (pair for own in lookups.values() for pair in own[:_MOST_SPELT])
