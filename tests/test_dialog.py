@@ -3,10 +3,13 @@
 import io
 import json
 import sys
+import tomllib
+from pathlib import Path
 from random import Random
 
 import pytest
 
+import askfacts.dialog
 from askfacts import AskFactsError, Memory
 from askfacts.cli.chatting import completions
 from askfacts.text import Encoder
@@ -313,3 +316,9 @@ def test_names_are_completed(memory):
     assert completions("price of jack", memory) == []
     assert completions("/w", memory) == ["/why"]
     assert completions("price of tea", memory) == []
+
+
+def test_every_language_has_every_form_since_a_turn_may_mix_them():
+    files = sorted(Path(askfacts.dialog.__file__).parent.glob("words/*.toml"))
+    first, *others = (set(tomllib.loads(file.read_text("utf-8"))["forms"]) for file in files)
+    assert others and all(forms == first for forms in others)
