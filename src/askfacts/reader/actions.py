@@ -1,6 +1,7 @@
 """The choices from which a plan is built, one at a time."""
 
 from enum import IntEnum, auto
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from askfacts.plans.algebra import Comparison, Function, Operator
@@ -125,4 +126,9 @@ TOTALS: dict[Op, Function] = {
 
 
 def plain_options(*ops: Op) -> Options:
+    return _plain_options(ops).copy()
+
+
+@cache
+def _plain_options(ops: tuple[Op, ...]) -> Options:
     return {Action(op): Hint() for op in ops}

@@ -66,7 +66,16 @@ def _is_doer(words: tuple[str, ...]) -> bool:
     return words[-1].endswith(("er", "or"))
 
 
-def _hits(words: Sequence[str]) -> Iterator[_Hit]:
+def _hits(words: Sequence[str]) -> tuple[_Hit, ...]:
+    return _remembered_hits(tuple(words))
+
+
+@lru_cache(maxsize=64)  # a question is looked up again for each of its plans
+def _remembered_hits(words: tuple[str, ...]) -> tuple[_Hit, ...]:
+    return tuple(_found_hits(words))
+
+
+def _found_hits(words: Sequence[str]) -> Iterator[_Hit]:
     """Each phrase of the lexicon among the words, in the best form that its concept has."""
     stems, lexicon = tuple(map(stem, words)), _lexicon()
     for start in range(len(words)):

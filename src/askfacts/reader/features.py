@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -253,14 +254,16 @@ class Describer:
 
 def describe_options(atlas: Atlas, options: Options, chosen: Sequence[Action]) -> Floats:
     """(options, OPTION_WIDTH): what the grammar, and the choices so far, say of each option."""
-    items = np.array([action.item for action in options])
-    share, nearness = np.array(list(options.values()), np.float32).T
+    items = [action.item for action in options]
+    share, nearness = (
+        np.fromiter(chain.from_iterable(options.values()), np.float32).reshape(-1, 2).T
+    )
     steps = [a.item for a in chosen if 0 < a.item <= len(atlas.steps)]
     back = [atlas.reverse[item - 1] + 1 or -1 for item in steps]
     earlier = (steps, back, back[-1:])
-    repeats = [(items[:, None] == np.array(those)[None]).any(axis=1) for those in earlier]
+    repeats = [[item in those for item in items] for those in earlier]
     columns = [np.maximum(share, 0), np.maximum(-share, 0), share < 0, nearness, *repeats]
-    return np.stack(columns, axis=1, dtype=np.float32)
+    return np.array(columns, np.float32).T
 
 
 def _listed(scores: Floats) -> Floats:

@@ -40,11 +40,12 @@ _ENDINGS = {Op.LIST, Op.EXISTS, Op.SHOW, Op.RELATED, *CONTRASTS, *TOTALS}
 class Grammar(Conditions):
     def replay(self, actions: Sequence[Action]) -> Options | Plan:
         """The options open after these choices, or the plan that they complete."""
-        self.used, self.instead = set(), {}
+        self.used, self.instead, self._chosen = set(), {}, ()
         rule = self._plan()
         options = next(rule)
         try:
             for action in actions:
+                self._chosen += (action,)
                 options = rule.send(action)
         except StopIteration as finished:
             return cast(Plan, finished.value)
@@ -53,7 +54,9 @@ class Grammar(Conditions):
     def _plan(self) -> Rule[Plan]:
         plan, place = yield from self._start()
         while True:
-            action = yield self._options(plan, place)
+            if self._chosen not in self._offered:  # every replay passes its earlier choices again
+                self._offered[self._chosen] = self._options(plan, place)
+            action = yield self._offered[self._chosen]
             if action.op in _ENDINGS:
                 return (yield from self._ending(action, plan, place))
             plan, place = yield from self._change(action, plan, place)

@@ -49,6 +49,8 @@ class Paths:
         self.used: set[int] = set()  # tokens taken by the mentions and quantities chosen so far
         # For an item like one that was chosen: that one's part of the plan, and its own.
         self.instead: dict[int, tuple[object, object]] = {}
+        self._chosen: tuple[Action, ...] = ()
+        self._offered: dict[tuple[Action, ...], Options] = {}
         self._steps: dict[tuple[Op, Scope, Types], Options] = {}
         self._conditions: dict[tuple[Scope, frozenset[int]], Options] = {}
 
