@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 
 from askfacts.index import find_mentions
 from askfacts.plans import Plan, Result
@@ -73,7 +74,9 @@ class Proposer:
         mentions = with_glosses(mentions, tokens, self.store)
         return Clues(self.atlas, question, tokens, mentions, numbers)
 
-    def propose(self, clues: Clues, model: Model, reach: float = HOPELESS) -> Proposals:
+    def propose(
+        self, clues: Clues, model: Model, reach: float = HOPELESS, enough: float = inf
+    ) -> Proposals:
         """The proposals have clues of their own: reworded, or for one region of a wide schema."""
         clues = with_relatives_spelt(clues)
         if is_wide(self.atlas):
@@ -85,7 +88,7 @@ class Proposer:
         features = describer.describe(clues, glossary.match(clues.question, clues.tokens))
         inputs = stack([features], glossary.vectors, model.vocabulary)
         grammar = Grammar(clues, features.relevance(clues))
-        plans, missing = search(grammar, model.networks, inputs, reach)
+        plans, missing = search(grammar, model.networks, inputs, reach, enough)
 
         def approval(plan: Plan, result: Result) -> float:
             stated = statement(plan, result, self.store)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -96,7 +97,9 @@ class Reader:
                     return Verdict("unknown", [], TAUGHT_TO_DECLINE, executor)
                 if hearing and (ranked := hearing.alone()):
                     return self._decide(clues, Shipped(ranked, lambda: _DOUBTED), executor, least)
-                shipped = shipped or self.shipped(clues, executor)
+                # Past this chance of a gap, no plan could come near `least`: see `_ranked`.
+                enough = inf if hearing or least <= 0 else (1 - least / 3) ** (1 / 3)
+                shipped = shipped or self.shipped(clues, executor, enough)
                 if hearing:
                     ranked = hearing.jointly(shipped.ranked, MIN_CONFIDENCE)
                     shipped = shipped._replace(ranked=ranked)
@@ -104,13 +107,13 @@ class Reader:
         except Undecided as undecided:
             return Verdict("unknown", [], str(undecided), executor)
 
-    def propose(self, clues: Clues) -> Proposals:
+    def propose(self, clues: Clues, enough: float = inf) -> Proposals:
         with self.one_thread():
-            return self._current_proposer().propose(clues, self._model)
+            return self._current_proposer().propose(clues, self._model, enough=enough)
 
-    def shipped(self, clues: Clues, executor: Executor) -> Shipped:
+    def shipped(self, clues: Clues, executor: Executor, enough: float = inf) -> Shipped:
         """Raises `Undecided` if the best plan reads an unsettled column."""
-        proposals = self.propose(clues)
+        proposals = self.propose(clues, enough)
         ranked = self._ranked(proposals, run_all(proposals, executor))
         return Shipped(ranked, lambda: unplaced(proposals))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from askfacts.facts import ValueType
 from askfacts.plans import Follow, Plan, Result, Things, describe
-from askfacts.reader.actions import Op
+from askfacts.reader.actions import Action, Op
 from askfacts.reader.atlas import Atlas, Scope
 from askfacts.reader.features import KIND_SPELT, SPELT
 from askfacts.reader.judge import explained
@@ -52,7 +52,9 @@ def unrecorded(plan: Plan, result: Result, atlas: Atlas) -> str | None:
 
 def _on_offer(proposals: Proposals) -> str:
     clues, atlas = proposals.clues, proposals.clues.atlas
-    first = proposals.plans[0].actions[0] if proposals.plans else None
+    named = (at for at, m in enumerate(clues.mentions) if m.things and m.match == "exact")
+    starts = (Action(Op.THING, clues.first_mention + at) for at in named)
+    first = proposals.plans[0].actions[0] if proposals.plans else next(starts, None)
     if first and first.op is Op.THING:
         scope = clues.scopes[first.item - clues.first_mention]
         return f"{clues.mention(first.item).name} has: {_labels(atlas, scope)}"

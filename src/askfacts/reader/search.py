@@ -79,14 +79,17 @@ class _Run:
 
 
 def search(
-    grammar: Grammar, networks: Sequence[Network], inputs: Inputs, reach: float
+    grammar: Grammar, networks: Sequence[Network], inputs: Inputs, reach: float, enough: float
 ) -> tuple[list[Proposal], float]:
-    """The best plans, best first, and the probability that the memory lacks what is asked."""
+    """The best plans, best first, and the probability that the memory lacks what is asked.
+
+    Once that probability is over `enough`, unlikely plans are not looked for.
+    """
     runs = [_Run(network, inputs) for network in networks]
     # Until a plan is finished, nothing shows which readings are hopeless. So the usual is presumed,
     # and if that turns out too hopeful the search is made again.
     plans, missing = _search(grammar, runs, reach, _USUAL_BEST)
-    if plans and plans[0].score >= _USUAL_BEST:
+    if missing > enough or (plans and plans[0].score >= _USUAL_BEST):
         return plans, missing
     return _search(grammar, runs, reach, -np.inf)
 
