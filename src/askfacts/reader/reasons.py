@@ -8,7 +8,7 @@ from askfacts.facts import ValueType
 from askfacts.plans import Follow, Plan, Result, Things, describe
 from askfacts.reader.actions import Action, Op
 from askfacts.reader.atlas import Atlas, Scope
-from askfacts.reader.features import KIND_SPELT, SPELT
+from askfacts.reader.features import KIND_SPELT, LISTED, SPELT
 from askfacts.reader.judge import explained
 from askfacts.reader.proposer import Proposals
 from askfacts.text import is_function_word, text_of
@@ -21,6 +21,8 @@ def unplaced(proposals: Proposals) -> str:
     """Names the words that match nothing, or else the best reading, which was too doubtful."""
     clues = proposals.clues
     placed = proposals.features.pairs[:, :, [SPELT, KIND_SPELT]].max(axis=(0, 2)) > 0.8
+    if not proposals.plans:
+        placed |= proposals.features.pairs[:, :, LISTED].max(axis=0) > 0.7
     for span in clues.spans[: clues.first_phrase - clues.first_mention]:
         placed[span.start : span.end] = True
     if proposals.plans and all(op is not Op.PHRASE for op, _ in proposals.plans[0].actions):

@@ -83,19 +83,19 @@ def search(
 ) -> tuple[list[Proposal], float]:
     """The best plans, best first, and the probability that the memory lacks what is asked.
 
-    Once that probability is over `enough`, unlikely plans are not looked for.
+    Once that probability is over `enough`, the search is given up.
     """
     runs = [_Run(network, inputs) for network in networks]
     # Until a plan is finished, nothing shows which readings are hopeless. So the usual is presumed,
     # and if that turns out too hopeful the search is made again.
-    plans, missing = _search(grammar, runs, reach, _USUAL_BEST)
+    plans, missing = _search(grammar, runs, reach, _USUAL_BEST, enough)
     if missing > enough or (plans and plans[0].score >= _USUAL_BEST):
         return plans, missing
-    return _search(grammar, runs, reach, -np.inf)
+    return _search(grammar, runs, reach, -np.inf, enough)
 
 
 def _search(
-    grammar: Grammar, runs: Sequence[_Run], reach: float, best: float
+    grammar: Grammar, runs: Sequence[_Run], reach: float, best: float, enough: float
 ) -> tuple[list[Proposal], float]:
     """`best` is the least that the best plan is taken to score."""
     for run in runs:
@@ -119,6 +119,8 @@ def _search(
         totals = chances + np.array([sum(partial.chances) for partial in beam])[owners]
         declines = actions[:, 0] == Op.MISSING
         missing += float(np.exp(totals[declines]).sum())
+        if missing > enough and not found:
+            break
         doubt = np.maximum.reduceat(np.where(declines, chances, -20), starts)
 
         kept: list[int] = []
