@@ -1,11 +1,15 @@
 """`teach`, and the shapes and bounds that corrections are made of."""
 
+import json
+import zlib
 from random import Random
 
 import pytest
 
 from askfacts import AskFactsError, Memory
+from askfacts.examples.keeping import CORRECTIONS
 from askfacts.examples.variations import roundest
+from askfacts.store import SqliteStore
 
 
 @pytest.fixture
@@ -54,6 +58,47 @@ def test_a_correction_follows_its_table_when_a_like_file_comes_and_goes(memory, 
     memory.teach("outlay on Wild Garlic", 6)
     memory.remove(tmp_path / "spring.csv")
     assert memory.ask("outlay on Roast Coffee").values == [11]
+
+
+def lengths(folder, table, names, first=0):
+    rows = [f"{at},{name},{12 + at}\n" for at, name in enumerate(names, first)]
+    (path := folder / f"{table}.csv").write_text("id,name,length\n" + "".join(rows))
+    return path
+
+
+@pytest.mark.parametrize("how", ["teach", "learn"])
+def test_a_wording_passes_only_to_a_table_that_shares_a_row(tmp_path, how):
+    boats = ["Gull", "Tern", "Skua", "Petrel"]
+    pairs = [(f"How much berth does {boat} need?", [12 + at]) for at, boat in enumerate(boats)]
+    with Memory(tmp_path / "askfacts.db") as memory:
+        memory.add(lengths(tmp_path, "boats", boats))
+        memory.teach(*pairs[0]) if how == "teach" else memory.learn_questions(pairs)
+        memory.remove("boats.csv")
+        memory.add(lengths(tmp_path, "rivers", ["Nile", "Rhine", "Volga"]))
+        assert memory.ask("How much berth does Nile need?").status == "unknown"
+        memory.add(lengths(tmp_path, "vessels", [*boats, "Puffin"]))
+        assert memory.ask("How much berth does Puffin need?").values == [16]
+
+
+def test_a_correction_stays_with_the_last_file_of_a_joined_table(tmp_path):
+    with Memory(tmp_path / "askfacts.db") as memory:
+        memory.add(lengths(tmp_path, "boats north", [f"Gull {n}" for n in range(40)]))
+        memory.add(lengths(tmp_path, "boats south", ["Tern", "Skua"], first=40))
+        memory.teach("How much berth does Tern need?", 52)
+        memory.remove("boats north.csv")
+        assert memory.ask("How much berth does Skua need?").values == [53]
+
+
+def test_a_correction_as_format_2_stored_it_follows_by_headers(tmp_path):
+    with Memory(tmp_path / "askfacts.db") as memory:
+        memory.add(lengths(tmp_path, "boats north", ["Gull", "Tern"]))
+        memory.teach("How much berth does Gull need?", 12)
+        with SqliteStore(memory.path) as store:
+            ((key, packed),) = store.kept(CORRECTIONS).items()
+            old = [1, json.loads(zlib.decompress(packed))[1][:6]]
+            store.put(CORRECTIONS, {key: zlib.compress(json.dumps(old).encode())})
+        memory.add(lengths(tmp_path, "boats south", ["Skua", "Petrel"], first=2))
+        assert memory.ask("How much berth does Skua need?").values == [14]
 
 
 def test_a_namesake_is_still_offered_as_a_choice(memory, shop):

@@ -1,11 +1,18 @@
 """The operations that networks are written in, so that NumPy answers and torch trains."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 Array: TypeAlias = Any  # a NumPy array or a torch tensor
+
+
+def digests(texts: Iterable[str]) -> np.ndarray:
+    """A 64-bit key for each text, the same on every machine."""
+    hashes = (blake2b(t.encode(errors="surrogatepass"), digest_size=8).digest() for t in texts)
+    return np.frombuffer(b"".join(hashes), "<u8").astype(np.uint64)
 
 
 class Backend(Protocol):

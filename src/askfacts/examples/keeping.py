@@ -19,8 +19,8 @@ from askfacts.examples.model import Model
 from askfacts.examples.network import sizes
 from askfacts.examples.phrasebook import Entry
 from askfacts.examples.ranking import SIGNS
-from askfacts.examples.renaming import Tables
 from askfacts.examples.shapes import Shape, Slot, shape_from_json, symbols_of
+from askfacts.examples.succession import Tables, Witnesses
 from askfacts.facts import ModelError, StoreError, ValueType
 from askfacts.plans.trees import parts_of_type, to_json
 from askfacts.store import FactReader, Store
@@ -43,6 +43,7 @@ class Correction(NamedTuple):
     entry: Entry
     number: int  # later ones have higher
     tables: Tables  # that the memory then had
+    witnesses: Witnesses | None = None
 
 
 def save_model(store: Store, model: Model, examples: Sequence[Example], encoder: Encodes) -> None:
@@ -56,6 +57,7 @@ def save_model(store: Store, model: Model, examples: Sequence[Example], encoder:
         "longest": model.longest,
         "checked": model.checked,
         "reader": model.reader,
+        "witnesses": model.witnesses,
     }
     arrays = {
         **model.weights,
@@ -100,6 +102,7 @@ def load_model(store: FactReader, encoder: Encodes) -> Model | None:
             arrays["jointly"],
             int(settings["checked"]),
             str(settings.get("reader", "")),
+            _witnesses(settings.get("witnesses")),
         )
     if arrays["probe"] @ encoder.encode([_PROBE])[0] < 0.95:
         raise ModelError(f"this memory learned with another encoder; use that one, or {_RELEARN}")
@@ -140,9 +143,9 @@ def load_spelling(store: FactReader) -> frozenset[ValueType]:
 
 
 def save_correction(store: Store, correction: Correction) -> None:
-    example, entry, number, tables = correction
+    example, entry, number, tables, witnesses = correction
     stored = [_example_to_json(example), entry.wording, entry.sorts, to_json(entry.shape)]
-    stored += [number, tables]
+    stored += [number, tables, witnesses]
     key = hashlib.sha256(json.dumps(example.question).encode()).hexdigest()
     store.put(CORRECTIONS, {key: _packed(stored)})
 
@@ -160,13 +163,19 @@ def load_corrections(store: FactReader) -> list[Correction]:
 
 def _correction(packed: bytes) -> Correction:
     with _reading("a correction", f"teach that question again, or {_RESET}"):
-        example, wording, sorts, shape, number, tables = _unpacked(packed)
+        example, wording, sorts, shape, number, tables, *later = _unpacked(packed)
         return Correction(
             _example(*example),
             _entry(wording, sorts, _shape(shape), 1, 1),
             int(number),
             {key: list(map(str, each)) for key, each in tables.items()},
+            _witnesses(*later),
         )
+
+
+def _witnesses(stored: Any = None) -> Witnesses | None:
+    """Format 2 has none."""
+    return None if stored is None else {key: list(map(int, each)) for key, each in stored.items()}
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from askfacts.examples.inputs import (
 from askfacts.examples.network import Hop, Network, Read, State, cosine
 from askfacts.examples.phrasebook import Entry
 from askfacts.examples.shapes import END, kind_of, step_of
+from askfacts.examples.succession import Witnesses
 from askfacts.facts import Thing
 
 Symbolic: TypeAlias = tuple[str, ...]  # a shape's symbols, or the first few of them
@@ -43,6 +44,7 @@ class Model:
     jointly: Floats  # and after
     checked: int  # the held-out examples that those were fitted on
     reader: str = ""  # the mark of the shipped reader that `jointly` was fitted beside
+    witnesses: Witnesses | None = None  # of the tables that it was learned on
 
 
 def priors(symbols: Sequence[str], uses: Mapping[str, float]) -> Floats:

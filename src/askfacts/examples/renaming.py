@@ -1,29 +1,18 @@
 """Follow a table whose key has changed, as "boats" does when a second such file is added."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
 from askfacts.examples.inputs import Vocabulary
 from askfacts.examples.model import Model
 from askfacts.examples.phrasebook import Entry
 from askfacts.examples.shapes import kind_of, step_of
-from askfacts.facts import Schema, Step
+from askfacts.examples.succession import Tables
+from askfacts.examples.succession import tables_among as tables_among
+from askfacts.facts import Step
 from askfacts.plans import All, OfKind
 from askfacts.plans.trees import mapped
-
-Tables: TypeAlias = Mapping[str, list[str]]  # each table's key, and its headers
-
-
-def tables_among(kinds: Iterable[str], relations: Iterable[str]) -> Tables:
-    """A column's key is its table's, a dot, and its header."""
-    known, tables = set(kinds), dict[str, list[str]]()
-    for key in relations:
-        dots = (at for at, char in enumerate(key) if char == "." and key[:at] in known)
-        if (dot := max(dots, default=None)) is not None:
-            tables.setdefault(key[:dot], []).append(key[dot + 1 :])
-    return tables
 
 
 def tables_of(model: Model) -> Tables:
@@ -32,14 +21,10 @@ def tables_of(model: Model) -> Tables:
 
 
 class Renaming:
-    """A table that is gone is taken to be the one new table that has all its headers."""
+    """Puts each heir's key in place of that of the table that is gone."""
 
-    def __init__(self, then: Tables, now: Tables, schema: Schema) -> None:
-        self._keys = {}
-        for old in (key for key in then if key not in schema.kinds):
-            heirs = [new for new in now if new not in then and set(then[old]) <= set(now[new])]
-            if len(heirs) == 1:
-                self._keys[old] = heirs[0]
+    def __init__(self, heirs: Mapping[str, str]) -> None:
+        self._keys = heirs
         olds = "|".join(map(re.escape, sorted(self._keys, key=len, reverse=True)))
         # A key, alone or within a symbol, a sort, a thing's id or an entry of the vocabulary.
         self._pattern = re.compile(

@@ -10,9 +10,10 @@ from askfacts.examples.keeping import CORRECTIONS, MODEL, Correction, load_corre
 from askfacts.examples.model import Model
 from askfacts.examples.options import Offerer
 from askfacts.examples.phrasebook import Entry, Phrasebook
-from askfacts.examples.renaming import Renaming, tables_among, tables_of
+from askfacts.examples.renaming import Renaming, tables_of
 from askfacts.examples.running import attempt
 from askfacts.examples.shapes import Nothing, filled, fits, path_of, step_of
+from askfacts.examples.succession import Succession
 from askfacts.plans import Executor, Plan, Result
 from askfacts.store import FactReader
 from askfacts.text import split
@@ -40,11 +41,11 @@ class Term:
         store: FactReader,
         encoder: Encodes,
     ) -> None:
-        self.schema = schema = store.schema()
-        tables = tables_among(schema.kinds, schema.relations)
-        self.model = model = model and Renaming(tables_of(model), tables, schema).model(model)
+        self.schema, heirs = store.schema(), Succession(store).heirs
+        model = model and Renaming(heirs(tables_of(model), model.witnesses)).model(model)
+        self.model = model
         corrections = [
-            each._replace(entry=Renaming(each.tables, tables, schema).entry(each.entry))
+            each._replace(entry=Renaming(heirs(each.tables, each.witnesses)).entry(each.entry))
             for each in corrections
         ]
         self._store, self._encoder = store, encoder

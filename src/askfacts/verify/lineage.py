@@ -5,18 +5,14 @@ A table's key opens those of its columns and subkinds, and the ids of its rows.
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
-from askfacts.examples.renaming import tables_among
-from askfacts.facts import ThingId
+from askfacts.examples.succession import Succession, tables_in, witnesses_in
 from askfacts.store import FactReader
-from askfacts.verify.vectorised import batches, digests
 
 TABLES_KEY = "tables"  # beside the model, under its topic
-_WITNESSES = 8
-_BATCH = 2000
 
 
 class _Table(NamedTuple):
@@ -40,11 +36,13 @@ class Lineage(NamedTuple):
     @staticmethod
     def read(store: FactReader, kept: Mapping[str, bytes]) -> "Lineage":
         """Call this inside a snapshot and `distrusting`."""
-        now, heirs, latest = _headers(store), dict[str, str](), dict[str, str]()
+        succession, heirs, latest = Succession(store), dict[str, str](), dict[str, str]()
         for then in _recorded(kept):
-            latest = dict(_heirs(store, then, now))
+            headers = {key: table.headers for key, table in then.items()}
+            latest = succession.heirs(headers, {key: each.witnesses for key, each in then.items()})
             heirs |= latest
         forebears = {new: old for old, new in latest.items()}
+        now = succession.tables
         return Lineage(_respelling(heirs, now), _respelling(forebears, now))
 
     def learned(self, id: str) -> str:
@@ -57,10 +55,8 @@ UNCHANGED = Lineage()
 
 def tables_to_keep(store: FactReader, kept: Mapping[str, bytes]) -> bytes:
     """The present tables, after those of earlier runs, whose ids a click log may still use."""
-    now = {
-        key: _Table(headers, _witnesses(store, key, store.select(key, limit=_WITNESSES)))
-        for key, headers in _headers(store).items()
-    }
+    witnesses = witnesses_in(store)
+    now = {key: _Table({*each}, {*witnesses[key]}) for key, each in tables_in(store).items()}
     earlier = []
     with suppress(ValueError, TypeError, RecursionError):  # learning again is the remedy for damage
         earlier = [then for then in _recorded(kept) if then.keys() != now.keys()]
@@ -73,35 +69,6 @@ def _recorded(kept: Mapping[str, bytes]) -> list[_Tables]:
         {str(key): _Table(*map(set, table)) for key, table in dict(then).items()}
         for then in json.loads(kept.get(TABLES_KEY, b"[]"))
     ]
-
-
-def _headers(store: FactReader) -> dict[str, set[str]]:
-    schema = store.schema()
-    return {key: set(each) for key, each in tables_among(schema.kinds, schema.relations).items()}
-
-
-def _heirs(store: FactReader, then: _Tables, now: dict[str, set[str]]) -> Iterator[tuple[str, str]]:
-    """A table that is gone is the one new table that has all its headers and some of its rows."""
-    for old in then.keys() - now.keys():
-        alike = (new for new in now.keys() - then.keys() if then[old].headers <= now[new])
-        heirs = [new for new in alike if _holds_any(store, new, then[old].witnesses)]
-        if len(heirs) == 1:
-            yield old, heirs[0]
-
-
-def _holds_any(store: FactReader, table: str, witnesses: set[int]) -> bool:
-    rows = store.select(table)
-    return any(witnesses & _witnesses(store, table, rows[at]) for at in batches(len(rows), _BATCH))
-
-
-def _witnesses(store: FactReader, table: str, rows: list[ThingId]) -> set[int]:
-    """Digests of what tells each row from others: its name or key, or else its content."""
-    kind = store.schema().kinds[table]
-    texts = (
-        thing.name if kind.names or kind.keys else thing.id.rpartition("/")[2]
-        for thing in store.things(rows).values()
-    )
-    return set(digests(texts).tolist())
 
 
 def _respelling(changes: dict[str, str], tables: Mapping[str, object]) -> Callable[[str], str]:

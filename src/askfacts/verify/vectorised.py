@@ -1,24 +1,19 @@
 """Small array routines that the kinds of evidence share."""
 
-from collections.abc import Iterable, Iterator
-from hashlib import blake2b
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse as sparse  # type: ignore[import-untyped]
 
+from askfacts.arrays import digests as digests
+
 Ints: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[Any]
 Flags: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = Any  # a SciPy CSR array
 Features: TypeAlias = dict[str, Floats]  # by name, one number for each case
-
-
-def digests(texts: Iterable[str]) -> Ints:
-    """A 64-bit key for each text, the same on every machine."""
-    hashes = (blake2b(t.encode(errors="surrogatepass"), digest_size=8).digest() for t in texts)
-    return np.frombuffer(b"".join(hashes), "<u8").astype(np.uint64)
 
 
 def mix(keys: Ints, others: Ints) -> Ints:

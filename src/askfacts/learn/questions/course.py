@@ -14,6 +14,7 @@ from askfacts.examples.model import Model
 from askfacts.examples.ranking import ALONE, JOINTLY, Option
 from askfacts.examples.shapes import filled
 from askfacts.examples.spelling import TYPED, Speller
+from askfacts.examples.succession import witnesses_in
 from askfacts.examples.term import Term
 from askfacts.facts import InputError, ModelError, StoreError, Undecided, ValueType
 from askfacts.facts.progress import report
@@ -257,7 +258,7 @@ class Course:
         with self._store.transaction():
             if self._store.kept_revision(keeping.EXAMPLES) != self._kept_revision:
                 raise StoreError("the memory learned or was reset meanwhile; learn again")
-            model = replace(model, reader=self._reader.mark)
+            model = replace(model, reader=self._reader.mark, witnesses=witnesses_in(self._store))
             keeping.save_model(self._store, model, examples, self._encoder)
             keeping.save_spelling(self._store, spelt)
             self._store.drop(SEARCH)
