@@ -10,7 +10,7 @@ from askfacts import ingest
 from askfacts.facts import Fact, Step
 from askfacts.ingest.filing import filing_keys
 from askfacts.store import Test as Passes
-from askfacts.store import reading, reads
+from askfacts.store import reads
 
 pytestmark = pytest.mark.cluster
 SEEDS = range(int(os.environ.get("ASKFACTS_HISTORIES", 4)))
@@ -66,7 +66,6 @@ def assert_alike(store, reference, chance, count=40):
 
 
 def play(seed, place, opened, monkeypatch, changes):
-    monkeypatch.setattr(reading, "_CHUNK", 4, raising=False)
     monkeypatch.setattr(reads, "CHUNK", 4)
     if seed % 2:  # as if everything were too large to read whole, or to keep for long
         limits = {"fetching.SMALL": 2, "reading.SMALL": 2, "selecting.FEW": 2, "view._AT_ONCE": 9}

@@ -30,7 +30,7 @@ FACTS = 3 * 6000
 
 @pytest.fixture(autouse=True)
 def local_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(opening, "_cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(opening, "cache_folder", lambda: tmp_path / "cache")
     monkeypatch.setattr(sentences, "WORTH_SAVING", 0)
     return tmp_path / "cache" / "memories"
 

@@ -8,7 +8,7 @@ from askfacts.facts import StoreError
 from askfacts.facts.address import Address
 from askfacts.store.interface import Store
 from askfacts.store.sqlite import SqliteStore
-from askfacts.text.model_files import _cache_folder
+from askfacts.text.model_files import cache_folder
 
 
 def open_store(place: Path | Address | None, create: bool = False) -> Store:
@@ -29,4 +29,4 @@ def local_path(place: Path | Address) -> Path:
     if isinstance(place, Path):
         return place.absolute()
     name = f"{place.database}-{hashlib.sha256(str(place).encode()).hexdigest()[:16]}"
-    return _cache_folder().absolute() / "memories" / name
+    return cache_folder().absolute() / "memories" / name

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from askfacts.facts import Fact, Name, Node, Origin, Schema, Step, Thing, ThingId, ValueType
-from askfacts.store.database import OWN_NAME, VALUE, connect, damaged, explain
+from askfacts.store import reads
+from askfacts.store.database import VALUE, connect, damaged, explain
 from askfacts.store.derived import Outline
 from askfacts.store.interface import Test, Totals
 from askfacts.store.summary import KIND, RELATION, Summary
 
-_CHUNK = 500
 _MOST_SHAPES = 50_000  # kept in memory
 _OPERATORS = {operator: operator for operator in ("=", "<", "<=", ">", ">=")}
 
@@ -99,9 +99,7 @@ class SqliteReader:
 
     def _rows_for(self, query: str, items: Iterable[Node], *before: object) -> Iterator[list[Any]]:
         """Run a query whose `IN ({})` takes the items, a chunk at a time."""
-        distinct = [_storable(item) for item in dict.fromkeys(items)]
-        for start in range(0, len(distinct), _CHUNK):
-            chunk = distinct[start : start + _CHUNK]
+        for chunk in reads.chunks(items):
             yield self._rows(query.replace("{}", ",".join("?" * len(chunk))), (*before, *chunk))
 
     def revision(self) -> str:
@@ -157,10 +155,7 @@ class SqliteReader:
                 f" WHERE relation = ? {fits} {among}",
                 (self._summary.numbers[relation], *parameters),
             )
-        if about.type is ValueType.BOOLEAN:
-            low, high = _flag(low), _flag(high)
-        summable = pairs and about.type in (ValueType.NUMBER, ValueType.BOOLEAN)
-        return Totals(pairs, total if summable else None, low, high)
+        return reads.totals_of(about, pairs, total, low, high)
 
     def _members(self, kind: str | None) -> int | None:
         """How many there are, if that is known without counting."""
@@ -181,16 +176,9 @@ class SqliteReader:
         if kind is not None:
             of_kind = f"kindset IN ({','.join(map(str, summary.kindsets_with[kind]))})"
 
-        def promise(test: Test) -> float:
-            relation = schema.relations[test.relation]
-            if any(operator == "=" for operator, _ in test.bounds):
-                return relation.count / relation.object_count
-            return relation.count / (1 + len(test.bounds))
-
-        others = sorted(tests, key=promise)
+        first, others = reads.driven(kind, tests, schema)
         parameters: list[object] = []
-        if others and (kind is None or promise(others[0]) <= schema.kinds[kind].count):
-            first = others.pop(0)
+        if first:
             query = (
                 "SELECT DISTINCT thing FROM facts INDEXED BY facts_back"
                 f" CROSS JOIN things ON thing = subject WHERE {self._passes(first, parameters)}"
@@ -207,7 +195,7 @@ class SqliteReader:
         terms = [f"relation = {self._summary.numbers[test.relation]}"]
         for operator, bound in test.bounds:
             terms.append(f"object {_OPERATORS[operator]} ?")
-            parameters.append(_storable(bound))
+            parameters.append(reads.storable(bound))
             # SQLite sorts every number before every text, so '' parts the two.
             terms.append("+object >= ''" if isinstance(bound, str) else "+object < ''")
         return " AND ".join(terms)
@@ -216,7 +204,7 @@ class SqliteReader:
         self, nodes: Collection[Node] | None, step: Step, limit: int | None = None
     ) -> list[tuple[Node, Node]]:
         start, end = ("object", "subject") if step.inverse else ("subject", "object")
-        index = "INDEXED BY facts_back" if step.inverse else ""
+        index = "INDEXED BY facts_back" if step.inverse or nodes is None else ""
         query = f"SELECT {start}, {end} FROM facts {index} WHERE relation = ?"
         with self.snapshot():
             number = self._summary.numbers.get(step.relation)
@@ -234,18 +222,14 @@ class SqliteReader:
                         break
             if self._summary.schema.relations[step.relation].type is not ValueType.BOOLEAN:
                 return pairs
-        return [(_flag(a), b) if step.inverse else (a, _flag(b)) for a, b in pairs]
+        return [(reads.flag(a), b) if step.inverse else (a, reads.flag(b)) for a, b in pairs]
 
     def steps(self, things: Collection[ThingId]) -> dict[Step, int]:
         query = "SELECT shape, count(*) FROM things WHERE thing IN ({}) GROUP BY shape"
         counts: Counter[int] = Counter()
         with self.snapshot():
             for rows in self._rows_for(query, things):
-                shapes = self._steps_of(shape for shape, _ in rows)
-                counts.update(chain.from_iterable(shapes[n] for n, size in rows if size == 1))
-                for shape, size in rows:
-                    for step in shapes[shape] if size > 1 else ():
-                        counts[step] += size
+                reads.count_steps(counts, rows, self._steps_of(shape for shape, _ in rows))
             steps = self._summary.steps
         return {steps[number]: size for number, size in counts.items()}
 
@@ -308,7 +292,7 @@ class SqliteReader:
             numbers = self._summary.numbers
             found = (
                 self._connection.execute(
-                    query, {"relation": numbers.get(r), "subject": s, "object": _storable(o)}
+                    query, {"relation": numbers.get(r), "subject": s, "object": reads.storable(o)}
                 )
                 for s, r, o in facts
             )
@@ -325,19 +309,16 @@ class SqliteReader:
             " WHERE key = ? LIMIT ?"
         )
         # A lone surrogate, as from a terminal in another encoding, is in no stored name.
-        wanted = [key for key in dict.fromkeys(keys) if _storable(key) is key]
+        wanted = [key for key in dict.fromkeys(keys) if reads.storable(key) is key]
         found = {}
         with self.snapshot():
-            for start in range(0, len(wanted), _CHUNK):
-                chunk = wanted[start : start + _CHUNK]
+            for chunk in reads.chunks(wanted):
                 for (key,) in self._rows(filed.format(",".join(["(?)"] * len(chunk))), chunk):
                     found[key] = [self._name(*row) for row in self._rows(query, (key, limit))]
         return found
 
     def _name(self, text: str, rank: int, target: int) -> Name:
-        if rank == VALUE:
-            return Name(text, None, self._summary.steps[target].relation, False)
-        return Name(text, target, None, rank == OWN_NAME)
+        return reads.name_from(text, rank, target, self._summary.steps)
 
     def names(self) -> Iterator[Name]:
         query = (
@@ -354,17 +335,6 @@ class SqliteReader:
             last = rows[-1][1:]
             yield from (self._name(text, rank, target) for text, _, rank, target in rows)
 
-    def about(self, thing: ThingId, limit: int | None = None) -> list[Fact]:
-        """The facts with this thing at either end, at most `limit` for each step."""
-        with self.snapshot():
-            return [
-                Fact(int(end), step.relation, thing)
-                if step.inverse
-                else Fact(thing, step.relation, end)
-                for step in sorted(self.steps([thing]), key=lambda step: step.inverse)
-                for _, end in self.follow([thing], step, limit)
-            ]
-
     def facts(self) -> Iterator[Fact]:
         """Every fact, a relation at a time. Wrap the loop in `snapshot` if others may write."""
         for relation in self.schema().relations:
@@ -374,17 +344,3 @@ class SqliteReader:
 
 def _most(limit: int | None) -> int:
     return -1 if limit is None else max(0, int(limit))
-
-
-def _flag(stored: Any) -> Any:
-    return bool(stored) if isinstance(stored, int) else stored
-
-
-def _storable(node: Node) -> Node:
-    """The nearest value that SQLite can bind: 64-bit integers and well-formed text."""
-    if isinstance(node, str):
-        mended = node if node.isascii() else node.encode(errors="replace").decode()
-        return node if mended == node else mended
-    if isinstance(node, int) and node.bit_length() > 63:
-        return float(node) if node.bit_length() < 1024 else float("inf" if node > 0 else "-inf")
-    return node

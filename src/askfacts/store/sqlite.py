@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Self
 
-from askfacts.facts import Kind, Relation, Schema
+from askfacts.facts import Fact, Kind, Relation, Schema, ThingId
 from askfacts.formats.content import Content
-from askfacts.store import given
+from askfacts.store import given, reads
 from askfacts.store.build import build
 from askfacts.store.codec import to_json
 from askfacts.store.columns import Column, Columns
@@ -61,6 +61,9 @@ class SqliteStore(SqliteReader):
                 rows += self._rows(query, (source,))
         pieces = (rows.pop(0)[0] for _ in range(len(rows)))
         return given.unpacked(pieces, damaged(self.path, f"the cells of {source} cannot be read"))
+
+    def about(self, thing: ThingId, limit: int | None = None) -> list[Fact]:
+        return reads.facts_about(self, thing, limit)
 
     def keys(self, prefix: str, limit: int) -> list[str]:
         found = [prefix]

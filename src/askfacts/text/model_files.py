@@ -39,7 +39,7 @@ def converted_model(folder: Path | None) -> Path:
     if folder is not None and all((folder / n).is_file() for n in (_CONVERTED_FILE, PIECES_FILE)):
         return folder
     name = MODEL_NAME.partition("/")[2] if folder is None else _fingerprint(folder)
-    target = _cache_folder() / f"{name}-{_CONVERSION}"
+    target = cache_folder() / f"{name}-{_CONVERSION}"
     if not (target / _CONVERTED_FILE).is_file():
         _convert_into(target, folder or published_model(), _save_encoder)
     return target
@@ -66,7 +66,7 @@ def latin_pieces(folder: Path | None) -> Path | None:
     return target if target.is_dir() else None
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("ASKFACTS_CACHE") or user_cache_path("askfacts")).expanduser()
