@@ -1,6 +1,7 @@
 """Add, replace and forget sources. Each call is one transaction."""
 
 import gc
+import math
 from collections import abc
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from askfacts.facts import InputError, Schema
 from askfacts.facts.progress import report
 from askfacts.formats.content import Content, Graph, Scalar, Triple
+from askfacts.formats.limits import check_cells
 from askfacts.ingest.edge_lists import as_edges, interpreted
 from askfacts.ingest.entailment import with_entailed
 from askfacts.ingest.exported_kinds import ExportedKinds
@@ -108,8 +110,9 @@ def copy(source: Store, store: Store) -> Summary:
 
 def add_facts(store: Store, facts: Iterable[tuple[str, str, Scalar]]) -> Summary:
     """Add (subject, relation, object) to those given by hand. A subject may name a table's row."""
+    given = [_storable(fact, f"fact {at}") for at, fact in enumerate(facts, 1)]
     with store.transaction():
-        triples = dict.fromkeys([*_by_hand(store), *map(_triple, facts)])
+        triples = dict.fromkeys([*_by_hand(store), *given])
         return add(store, [(BY_HAND, [Graph(list(triples))])] if triples else [])
 
 
@@ -145,6 +148,16 @@ def _triple(fact: tuple[str, str, Scalar]) -> Triple:
     return Triple(
         str(subject).strip(), str(relation).strip(), end.strip() if isinstance(end, str) else end
     )
+
+
+def _storable(fact: tuple[str, str, Scalar], where: str) -> Triple:
+    """Only adding checks this, so that what an earlier release let in can be taken back."""
+    triple = _triple(fact)
+    check_cells(where, triple[:3], [None] * 3)
+    for part in fact:
+        if isinstance(part, float) and not math.isfinite(part):
+            raise InputError(f"{where}: {part} is not a finite number; leave that fact out")
+    return triple
 
 
 def _update(
