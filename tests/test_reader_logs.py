@@ -184,3 +184,10 @@ Lees,16,5.0 km (3.1 mi),8
 def test_numbers_in_lists_with_conversions_and_as_places(tmp_path, question, expected):
     with memory_of(tmp_path, "stops.csv", BUSES) as memory:
         assert set(memory.ask(question).values) == expected
+
+
+def test_asking_whether_anyone_remembers_asks_for_the_value():
+    rows = [{"书名": "远山", "作者": "林岚"}, {"书名": "近水", "作者": "高远"}]
+    with Memory() as memory:
+        memory.add(rows, name="藏书")
+        assert memory.ask("《近水》的作者还有人记得吗？", min_confidence=0).values == ["高远"]

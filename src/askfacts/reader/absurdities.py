@@ -104,7 +104,11 @@ def _invents_an_or(plan: Plan, clues: Clues) -> bool:
 def _says_yes_to_which(proposal: Proposal, clues: Clues) -> bool:
     plan = proposal.plan
     is_flag = isinstance(plan, Exists) or (isinstance(plan, Calculate) and plan.operator in "<>")
-    return is_flag and clues.says("question_words", [0]) and clues.tokens[0].kind == "word"
+    if clues.says("question_words", [0]) and clues.tokens[0].kind == "word":
+        return is_flag
+    # "Does anyone remember its author?" claims nothing that could be true or false.
+    given = sum(bool(clues.span(item)) or op is Op.TEST for op, item in proposal.actions)
+    return is_flag and given < 2 and clues.says("knowing_words") and not clues.says("if_words")
 
 
 def _takes_either_for_both(plan: Plan, clues: Clues) -> bool:
