@@ -4,6 +4,7 @@ import pytest
 
 from askfacts import AskFactsError, Memory
 from askfacts.formats.limits import MAX_CELL
+from askfacts.ingest import update
 
 
 def boats(folder, name, rows):
@@ -35,3 +36,33 @@ def test_a_value_that_cannot_be_kept_is_refused_and_nothing_changes(memory, fact
     with pytest.raises(AskFactsError, match=f"fact 2: {message}"):
         memory.add(beside, facts=[("Gull", "draught", 1.5), fact])
     assert memory.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "south", ["3,Skua,7,Hull\n4,Auk,8,Oban\n", "1,Skua,7,Hull\n2,Auk,8,Oban\n"]
+)
+@pytest.mark.parametrize("patched_from", [0, update.PATCHED_FROM])
+def test_a_fact_about_an_id_keeps_its_row_when_a_file_joins(
+    memory, monkeypatch, south, patched_from
+):
+    def skippered(by):
+        return memory.ask(f"Which boat has skipper {by}?").values
+
+    monkeypatch.setattr(update, "PATCHED_FROM", patched_from)
+    memory.add(facts=[("boats_north/1", "skipper", "Ada")])
+    memory.add(boats(memory.path.parent, "boats_south", south))
+    assert memory.show("Gull")[0].id.startswith("boats/")
+    assert skippered("Ada") == ["Gull"]
+    memory.add(facts=[("boats_north/2", "skipper", "Bruno")])
+    assert skippered("Bruno") == ["Tern"]
+    memory.remove(facts=[("boats_north/1", "skipper", "Ada")])
+    assert skippered("Ada") == []
+    memory.remove("boats_south.csv")
+    assert skippered("Bruno") == ["Tern"]
+
+
+def test_an_id_that_two_files_could_have_given_finds_neither_row(memory, tmp_path):
+    (tmp_path / "other").mkdir()
+    memory.add(boats(tmp_path / "other", "boats_north", "1,Skua,7,Hull\n2,Auk,8,Oban\n"))
+    memory.add(facts=[("boats_north/1", "skipper", "Ada")])
+    assert {"Gull", "Skua"}.isdisjoint(memory.ask("Which boat has skipper Ada?").values)

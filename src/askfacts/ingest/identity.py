@@ -1,26 +1,42 @@
 """Give each row a lasting identity, so that the same data added twice counts once."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 
-from askfacts.facts import ValueType
+from askfacts.facts import ThingId, ValueType
 from askfacts.ingest.frames import Frame
 from askfacts.ingest.words import terms
 
 
 def identities(frame: Frame) -> list[str]:
     """Kind and key; failing that, kind, a digest of the row, and a count of its earlier twins."""
-    keys = [""] * len(frame)
-    if frame.key and frame.shared_key:
-        columns = [frame.texts([header]) for header in frame.key]
-        keys = columns[0]
-        if len(columns) > 1:
-            columns = [[text.replace("/", "//") for text in column] for column in columns]
-            keys = ["/".join(row) if all(row) else "" for row in zip(*columns, strict=True)]
+    keys = _keys(frame) if frame.shared_key else [""] * len(frame)
     if not all(keys):
         _digest_rows(frame, keys)
     prefix = frame.name + "/"
     return [prefix + key for key in keys]
+
+
+def former_prefixes(frame: Frame) -> list[str]:
+    """How each part's ids would open, had no other part joined it."""
+    return [f"{part.table.name}/" for part in frame.parts] if len(frame.parts) > 1 else []
+
+
+def former_identities(frame: Frame, ids: Sequence[str]) -> Iterator[tuple[str, ThingId]]:
+    """Each row's id as its part alone would give it. `ids` are the present ones, by thing."""
+    keys = _keys(frame)
+    for prefix, span in zip(former_prefixes(frame), frame.spans, strict=False):
+        for key, thing in zip(keys[span], frame.things[span], strict=True):
+            yield prefix + (key or ids[thing].removeprefix(f"{frame.name}/")), thing
+
+
+def _keys(frame: Frame) -> list[str]:
+    """Empty for a row that has none."""
+    if len(frame.key) < 2:
+        return frame.texts(frame.key)
+    columns = [[text.replace("/", "//") for text in frame.texts([header])] for header in frame.key]
+    return ["/".join(row) if all(row) else "" for row in zip(*columns, strict=True)]
 
 
 def _digest_rows(frame: Frame, keys: list[str]) -> None:

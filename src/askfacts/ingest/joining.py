@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from askfacts.facts import Relation, ThingId, Value, ValueType
 from askfacts.ingest.cells import type_column
 from askfacts.ingest.frames import Column, Frame, field_of, items_of, token
+from askfacts.ingest.identity import former_identities, former_prefixes
 from askfacts.ingest.mapping import Mapping
 from askfacts.ingest.vocabulary import Predicate, text_in
 from askfacts.ingest.wording import relation_of
@@ -54,11 +55,24 @@ class Joiner:
                 elif frame.columns[frame.key[0]].type is ValueType.TEXT:
                     for key, row in found.items():
                         coded[key].add(row)
+        self._rows |= self._by_former_identity(texts)
         if len(keyed) == 1:
             self._rows = keyed[0] | self._rows
         for text in texts:
             if len(rows := {*named.get(token(text), ()), *coded.get(text, ())}) == 1:
                 self._rows.setdefault(text, next(iter(rows)))
+
+    def _by_former_identity(self, texts: set[str]) -> dict[str, tuple[Frame, ThingId]]:
+        """A row is still "boats north/1" once "boats south" has made it "boats/1"."""
+        world = self._world
+        found: dict[str, set[tuple[Frame, ThingId]]] = defaultdict(set)
+        for frame in self._frames:
+            prefixes = tuple(former_prefixes(frame))
+            if prefixes and any(text.startswith(prefixes) for text in texts):
+                for identity, thing in former_identities(frame, world.ids):
+                    if identity in texts and identity not in world.numbers:
+                        found[identity].add((frame, thing))
+        return {identity: rows.pop() for identity, rows in found.items() if len(rows) == 1}
 
     def identifiers(self) -> set[str]:
         return set(self._rows)

@@ -15,6 +15,7 @@ from askfacts.facts import Relation, ThingId, ValueType
 from askfacts.ingest.cells import Typed
 from askfacts.ingest.entailment import DECLARING, SYMMETRIC, meaning_in
 from askfacts.ingest.frames import Frame
+from askfacts.ingest.identity import former_prefixes
 from askfacts.ingest.joining import Joiner, covers
 from askfacts.ingest.links import unlinked
 from askfacts.ingest.mapping import Mapping
@@ -33,7 +34,7 @@ from askfacts.ingest.world import World, relation_as_mapped
 from askfacts.store import Statements
 
 # Raise the number when inference changes: notes under another key are not trusted.
-FOOTING = "footing 1"
+FOOTING = "footing 2"
 NAME_PART = "name part"  # stands among the roles for a predicate that `may_name`
 
 
@@ -66,6 +67,7 @@ class TableNote:
     last: ThingId
     named: bool
     columns: dict[str, str]  # a predicate's `field_of` → the relation that it fills
+    former: list[str]  # its `former_prefixes`
     key: str | None = None  # the type of its key, if one column identifies a row
     keyed: bool = False  # whether the subjects of plain triples are its keys
     # How many of those subjects are and are not, each erring against `keyed`.
@@ -162,7 +164,7 @@ class Notebook:
         for frame, columns in joiner.columns.items():
             fills = {field: frame.relation(column.header) for field, column in columns.items()}
             rows = min(frame.things), max(frame.things)
-            table = TableNote(frame.name, *rows, bool(frame.names), fills)
+            table = TableNote(frame.name, *rows, bool(frame.names), fills, former_prefixes(frame))
             if frame in joiner.coverage:
                 table.key = frame.columns[frame.key[0]].type
                 table.hits, table.misses = joiner.coverage[frame]

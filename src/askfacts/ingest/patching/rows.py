@@ -65,6 +65,7 @@ class Rows:
         tables = self._footing.tables
         if self.table_of(thing := self._draft.find(text)):
             return thing
+        require(not any(text.startswith(tuple(table.former)) for table in tables))
         keyed = [table for table in tables if table.keyed]
         if len(keyed) == 1 and (thing := self._by_key(keyed[0], text)) is not None:
             return thing
