@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from askfacts.facts import InputError, Value
 from askfacts.facts.progress import Progress, reporting_to
 from askfacts.learn.extra import needing_extra
-from askfacts.memory.core import Core, checked
+from askfacts.memory.core import Core, check_evidence, checked
 from askfacts.questions import Records, read_all
 from askfacts.store import Store
 from askfacts.verify.results import NO_IDEA, Audit, Check, LearnedFacts
@@ -80,8 +80,7 @@ class Checking(Core):
         """`check` for many claims, far faster. No claim affects another."""
         from askfacts.verify.claims import Claim, ClaimReader
 
-        if evidence < 0:
-            raise InputError(f"evidence is {evidence}; give 0 or more")
+        check_evidence(evidence)
         listed = [claim_of(*claim) for claim in claims]
         store = self._open()
         with store.snapshot():

@@ -61,8 +61,7 @@ class Core:
         checked(question, "question")
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise InputError(f"min_confidence is {min_confidence}; give a number from 0 to 1")
-        if evidence < 0:
-            raise InputError(f"evidence is {evidence}; give 0 or more")
+        check_evidence(evidence)
         store = self._open()
         self._encoder.load()  # a first download must not hold the memory still
         with store.snapshot():
@@ -77,6 +76,11 @@ class Core:
                 place = self.path if isinstance(self.path, Address) else self._file
                 self._store = open_store(place, create)
             return self._store
+
+
+def check_evidence(evidence: int) -> None:
+    if evidence < 0:
+        raise InputError(f"evidence is {evidence}; give 0 or more")
 
 
 def checked(text: object, what: str) -> str:

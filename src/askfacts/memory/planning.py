@@ -4,8 +4,8 @@ from typing import Any
 
 from askfacts.answer import Answer
 from askfacts.citing import Written, answered
-from askfacts.facts import InputError, Undecided
-from askfacts.memory.core import Core
+from askfacts.facts import Undecided
+from askfacts.memory.core import Core, check_evidence
 from askfacts.plans import Executor
 from askfacts.plans.written import check_sizes, read_plan
 
@@ -17,8 +17,7 @@ class Planning(Core):
         A plan is a list of steps, such as [{"all": "products"}, {"mean": "price"}];
         `askfacts.plans.written.LANGUAGE` describes them all.
         """
-        if evidence < 0:
-            raise InputError(f"evidence is {evidence}; give 0 or more")
+        check_evidence(evidence)
         store = self._open()
         with store.snapshot():
             read, executor = read_plan(plan, store), Executor(store)

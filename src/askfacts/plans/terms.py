@@ -31,7 +31,7 @@ class Terms:
         name, kinds = _text(given, "a type"), self.schema.kinds
         if name in kinds:
             return name
-        found = [k for k in kinds if name.casefold() in (k.casefold(), kinds[k].label.casefold())]
+        found = list(self.schema.kinds_called(name))
         if len(found) == 1:
             return found[0]
         if found:

@@ -7,7 +7,8 @@ from datetime import date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from askfacts.ingest.cells.words import WORDS, any_of
+from askfacts.ingest.cells.words import WORDS
+from askfacts.text.language import any_of
 
 _LONGEST_DATE = 64
 _ISO = re.compile(

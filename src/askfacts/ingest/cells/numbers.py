@@ -10,7 +10,8 @@ from functools import cache
 from typing import NamedTuple
 
 from askfacts.formats.words import plain_header
-from askfacts.ingest.cells.words import WORDS, any_of
+from askfacts.ingest.cells.words import WORDS
+from askfacts.text.language import any_of
 from askfacts.text.units import convert
 
 _LARGEST_INTEGER = 2**63 - 1  # what a database holds exactly
