@@ -91,7 +91,8 @@ def test_every_verb_of_a_memory_has_a_route(api):
         "create": "add",
         "reset_learning": "learn_reset",
     }
-    verbs = [name for name in dir(Memory) if not name.startswith("_") and name != "close"]
+    unserved = ("close", "copy")  # a client must not make the server write to another address
+    verbs = [name for name in dir(Memory) if not name.startswith("_") and name not in unserved]
     assert [v for v in verbs if served_as.get(v, v.replace("_all", "_batch")) not in paths] == []
 
 

@@ -17,7 +17,12 @@ from askfacts.reader.homophones import Homophones
 from askfacts.reader.kinship import with_relatives_spelt
 from askfacts.reader.model import Model, stack
 from askfacts.reader.proofreading import statement
-from askfacts.reader.pruning import with_glosses, without_idle_dates, without_units
+from askfacts.reader.pruning import (
+    with_glosses,
+    without_chance_keys,
+    without_idle_dates,
+    without_units,
+)
 from askfacts.reader.scout import Scout, is_wide
 from askfacts.reader.search import HOPELESS, Proposal, search
 from askfacts.reader.vetoes import with_vetoes
@@ -62,7 +67,7 @@ class Proposer:
 
     def clues(self, question: str) -> Clues:
         tokens = split(question)
-        mentions = find_mentions(self.store, tokens, self.encoder)
+        mentions = without_chance_keys(find_mentions(self.store, tokens, self.encoder))
         if not is_wide(self.atlas):
             sure = (m for m in mentions if m.score > 0.8 and m.end - m.start > 1)
             named = (at for m in sure for at in range(tokens[m.start].start, tokens[m.end - 1].end))

@@ -32,6 +32,18 @@ def without_units(
     ]
 
 
+def without_chance_keys(mentions: Sequence[Mention]) -> list[Mention]:
+    """The code MOSS is not meant by a word of the name "Green Moss"."""
+    names = [m for m in mentions if m.same_case and m.end - m.start > 1 and m.score >= 0.5]
+    return [
+        m
+        for m in mentions
+        if m.match != "key"
+        or m.same_case
+        or not any(name.start <= m.start and m.end <= name.end for name in names)
+    ]
+
+
 def without_idle_dates(
     quantities: Sequence[Quantity], mentions: Sequence[Mention], atlas: Atlas
 ) -> list[Quantity]:

@@ -159,6 +159,8 @@ class Reader:
             rivals = [reading for reading in readings if reading.confidence >= RIVAL]
             if len(rivals) > 1 and sum(rival.confidence for rival in rivals) >= least:
                 return Verdict("ambiguous", rivals, "that can be read in two ways.", executor)
+        # Much of the doubt about a name that fits several things goes once one is chosen.
+        if best.confidence < least / 2:
             return Verdict("unknown", readings, found.reason(), executor)
 
         chosen = ranked[0][0]
@@ -166,6 +168,8 @@ class Reader:
         choices = [Reading(p, executor.run(p), best.confidence / len(plans)) for p in plans]
         if len({answer_key(choice.result, self._store) for choice in choices}) > 1:
             return Verdict("ambiguous", choices, "that name fits more than one thing.", executor)
+        if best.confidence < least:
+            return Verdict("unknown", readings, found.reason(), executor)
         if len(choices) == 1:
             best = choices[0]
         elif answer_key(choices[0].result, self._store) != answer_key(best.result, self._store):
