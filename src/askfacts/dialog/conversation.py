@@ -288,7 +288,7 @@ def _decided(
         return Verdict("unknown", [], reason or _lost(utterance, None), executor)
     best, confidence = ranked[0]
     if best.intent.move is Move.NEW and (alone := trier.alone):
-        if alone.status == "unknown":
+        if alone.status == "unknown" or (alone.status == "ambiguous" and best.confidence < least):
             return alone
         if confidence >= least:
             scale = min(confidence / max(best.confidence, 1e-9), 1)
