@@ -46,8 +46,20 @@ def test_it_can_be_taught_to_decline_until_the_data_has_more(memory):
     assert memory.ask("price of Black Tea").status == "answered"
     assert memory.teach("price of Black Tea", None).reading is None
     assert memory.ask("price of Roast Coffee").status == "unknown"
+    memory.teach("which shelf is Black Tea on", None)
     memory.add(facts=[("Black Tea", "shelf", "B4")])
-    assert memory.ask("price of Roast Coffee").values == [11]
+    assert memory.ask("which shelf is Black Tea on").values == ["B4"]
+    assert "taught" in memory.ask("price of Roast Coffee").reason
+
+
+def test_a_decline_follows_its_table_and_yields_to_a_new_one(memory, tmp_path):
+    for question in ("price of Black Tea", "how many drivers are there"):
+        memory.teach(question, None)
+    (tmp_path / "spring.csv").write_text("product_id,name,supplier_id,price\n201,Wild Garlic,3,6\n")
+    memory.add(tmp_path / "spring.csv")
+    memory.add([{"name": "Ada Byron"}, {"name": "Bo Chen"}], name="drivers")
+    assert "taught" in memory.ask("price of Wild Garlic").reason
+    assert memory.ask("how many drivers are there").values == [2]
 
 
 def test_a_correction_follows_its_table_when_a_like_file_comes_and_goes(memory, tmp_path):

@@ -43,7 +43,8 @@ class Correction(NamedTuple):
     entry: Entry
     number: int  # later ones have higher
     tables: Tables  # that the memory then had
-    witnesses: Witnesses | None = None
+    witnesses: Witnesses | None
+    relations: Sequence[str]  # that it then had, if the question is to be declined
 
 
 def save_model(store: Store, model: Model, examples: Sequence[Example], encoder: Encodes) -> None:
@@ -143,9 +144,9 @@ def load_spelling(store: FactReader) -> frozenset[ValueType]:
 
 
 def save_correction(store: Store, correction: Correction) -> None:
-    example, entry, number, tables, witnesses = correction
+    example, entry, number, tables, witnesses, relations = correction
     stored = [_example_to_json(example), entry.wording, entry.sorts, to_json(entry.shape)]
-    stored += [number, tables, witnesses]
+    stored += [number, tables, witnesses, relations]
     key = hashlib.sha256(json.dumps(example.question).encode()).hexdigest()
     store.put(CORRECTIONS, {key: _packed(stored)})
 
@@ -164,17 +165,18 @@ def load_corrections(store: FactReader) -> list[Correction]:
 def _correction(packed: bytes) -> Correction:
     with _reading("a correction", f"teach that question again, or {_RESET}"):
         example, wording, sorts, shape, number, tables, *later = _unpacked(packed)
+        witnesses, relations = (*later, None, None)[:2]  # earlier releases stored fewer
         return Correction(
             _example(*example),
             _entry(wording, sorts, _shape(shape), 1, 1),
             int(number),
             {key: list(map(str, each)) for key, each in tables.items()},
-            _witnesses(*later),
+            _witnesses(witnesses),
+            list(map(str, relations or ())),
         )
 
 
-def _witnesses(stored: Any = None) -> Witnesses | None:
-    """Format 2 has none."""
+def _witnesses(stored: Any) -> Witnesses | None:
     return None if stored is None else {key: list(map(int, each)) for key, each in stored.items()}
 
 

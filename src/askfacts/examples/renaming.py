@@ -1,15 +1,14 @@
 """Follow a table whose key has changed, as "boats" does when a second such file is added."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from askfacts.examples.inputs import Vocabulary
 from askfacts.examples.model import Model
 from askfacts.examples.phrasebook import Entry
 from askfacts.examples.shapes import kind_of, step_of
-from askfacts.examples.succession import Tables
-from askfacts.examples.succession import tables_among as tables_among
+from askfacts.examples.succession import Tables, tables_among
 from askfacts.facts import Step
 from askfacts.plans import All, OfKind
 from askfacts.plans.trees import mapped
@@ -36,6 +35,9 @@ class Renaming:
             return entry
         sorts = tuple(map(self._text, entry.sorts))
         return entry._replace(sorts=sorts, shape=mapped(entry.shape, self._part))
+
+    def relations(self, keys: Iterable[str]) -> list[str]:
+        return [self._text(key) if self._keys else key for key in keys]
 
     def model(self, model: Model) -> Model:
         if not self._keys:

@@ -5,7 +5,7 @@ It names relations and kinds by their keys and holds no thing, so it outlasts an
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import lru_cache, reduce
 from typing import Any, TypeAlias, cast
@@ -26,7 +26,7 @@ class Slot:
 
 @dataclass(frozen=True, slots=True)
 class Nothing:
-    """The question should be declined, for as long as the memory has the same relations."""
+    """The question should be declined, unless relations added since can answer it."""
 
     relations: str  # a digest of their keys
 
@@ -119,9 +119,13 @@ def fits(shape: Shape, schema: Schema) -> bool:
     """Whether the memory still has all that the shape names."""
     if isinstance(shape, Nothing):
         return shape == Nothing.within(schema)
+    return stays_within(shape, schema.relations, schema.kinds)
+
+
+def stays_within(plan: Plan, relations: Container[str], kinds: Container[str]) -> bool:
     return all(
-        part.relation in schema.relations if isinstance(part, Step) else part.kind in schema.kinds
-        for part in parts(shape)
+        part.relation in relations if isinstance(part, Step) else part.kind in kinds
+        for part in parts(plan)
         if isinstance(part, Step | All | OfKind)
     )
 

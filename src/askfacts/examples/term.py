@@ -12,7 +12,7 @@ from askfacts.examples.options import Offerer
 from askfacts.examples.phrasebook import Entry, Phrasebook
 from askfacts.examples.renaming import Renaming, tables_of
 from askfacts.examples.running import attempt
-from askfacts.examples.shapes import Nothing, filled, fits, path_of, step_of
+from askfacts.examples.shapes import Nothing, Shape, filled, fits, path_of, stays_within, step_of
 from askfacts.examples.succession import Succession
 from askfacts.plans import Executor, Plan, Result
 from askfacts.store import FactReader
@@ -29,6 +29,7 @@ class Recalled(NamedTuple):
     result: Result | None
     frame: Frame
     confidence: float
+    found_lacking: Nothing | None = None  # if it is to be declined, but relations have been added
 
 
 class Term:
@@ -44,17 +45,21 @@ class Term:
         self.schema, heirs = store.schema(), Succession(store).heirs
         model = model and Renaming(heirs(tables_of(model), model.witnesses)).model(model)
         self.model = model
-        corrections = [
-            each._replace(entry=Renaming(heirs(each.tables, each.witnesses)).entry(each.entry))
-            for each in corrections
-        ]
+        corrections = [_renamed(c, Renaming(heirs(c.tables, c.witnesses))) for c in corrections]
         self._store, self._encoder = store, encoder
-        entries = [*(model.entries if model else ()), *(each.entry for each in corrections)]
-        usable = {shape for shape in {entry.shape for entry in entries} if fits(shape, self.schema)}
+        learned = model.entries if model else ()
+        known = {step.relation for step in map(step_of, model.uses if model else ()) if step}
+        # For each decline, the relations that were found not to answer it.
+        self._lacking: dict[Shape, set[str]] = {
+            **{entry.shape: known for entry in learned if isinstance(entry.shape, Nothing)},
+            **{each.entry.shape: set(each.relations) for each in corrections if each.relations},
+        }
+        entries = [*learned, *(each.entry for each in corrections)]
+        shapes = {entry.shape for entry in entries}
+        usable = {shape for shape in shapes if shape in self._lacking or fits(shape, self.schema)}
         self._book = Phrasebook(entry for entry in entries if entry.shape in usable)
         self._corrections = [each for each in corrections if each.entry.shape in usable]
         self._taught = Phrasebook(each.entry for each in self._corrections)
-        known = {step.relation for step in map(step_of, model.uses if model else ()) if step}
         self._has_grown = model is not None and not known.issuperset(self.schema.relations)
 
     @cached_property
@@ -94,13 +99,22 @@ class Term:
             if each.result is None or each.result.members or "thing:thing" not in each.frame.sorts
         ]
 
+    def is_newly_answered(self, decline: Nothing, plan: Plan) -> bool:
+        """Whether the plan reads something that the memory lacked when it learned to decline."""
+        earlier = [
+            self.schema.relations[k] for k in self._lacking[decline] & {*self.schema.relations}
+        ]
+        kinds = {kind for each in earlier for kind in (*each.subjects, *each.objects)}
+        return not stays_within(plan, self._lacking[decline], kinds)
+
     def _recalled(
         self, frame: Frame, entry: Entry, executor: Executor, confidence: float
     ) -> Iterator[Recalled]:
         same_sorts = frame.sorts == entry.sorts
         confidence *= min((filler.score for filler in frame.fillers), default=1) ** 0.25
         if isinstance(entry.shape, Nothing):
-            yield from [Recalled(None, None, frame, confidence)] * same_sorts
+            lacking = None if fits(entry.shape, self.schema) else entry.shape
+            yield from [Recalled(None, None, frame, confidence, lacking)] * same_sorts
         elif same_sorts or (path_of(entry.shape) and frame.fillers[0].things):
             plan = filled(entry.shape, frame.fillers)
             result = attempt(plan, executor)
@@ -135,6 +149,11 @@ class Terms:
             self._term = Term(model, corrections, store, self._encoder) if has_any else None
             self._model, self._revisions = model, revisions
         return self._term
+
+
+def _renamed(correction: Correction, renaming: Renaming) -> Correction:
+    entry, relations = renaming.entry(correction.entry), renaming.relations(correction.relations)
+    return correction._replace(entry=entry, relations=relations)
 
 
 def _is_plain(frame: Frame, least: float) -> bool:

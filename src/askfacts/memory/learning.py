@@ -55,14 +55,12 @@ class Learning(Core):
         `answers` is a name, id or value, or a list of them. None means "decline such questions".
         """
         from askfacts.examples.keeping import load_corrections, save_correction
-        from askfacts.examples.succession import witnesses_in
         from askfacts.reader.teaching import correct
 
         example = Example(checked(question, "question"), answers_of(answers))
         with self._listening(question, None, 0) as listener:
             earlier = load_corrections(listener.store)
             correction, taught = correct(example, earlier, listener.reader, listener.store)
-            correction = correction._replace(witnesses=witnesses_in(listener.store))
         save_correction(self._open(), correction)
         return taught
 

@@ -93,7 +93,13 @@ class Reader:
         hearing = Hearing(term, clues, executor) if term else None
         try:
             with self.one_thread():
-                if hearing and hearing.recalled and hearing.recalled.plan is None and least > 0:
+                known = hearing.recalled if hearing else None
+                if term and known and known.plan is None and least > 0:
+                    if decline := known.found_lacking:
+                        plain = self.read_with(None, clues, least, shipped)
+                        is_read = plain.status != "unknown"
+                        if is_read and term.is_newly_answered(decline, plain.readings[0].plan):
+                            return plain
                     return Verdict("unknown", [], TAUGHT_TO_DECLINE, executor)
                 if hearing and (ranked := hearing.alone()):
                     return self._decide(clues, Shipped(ranked, lambda: _DOUBTED), executor, least)

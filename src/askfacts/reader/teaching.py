@@ -7,8 +7,8 @@ from askfacts.examples.expected import Expected
 from askfacts.examples.frames import Frame, openings_of
 from askfacts.examples.keeping import Correction
 from askfacts.examples.phrasebook import Entry
-from askfacts.examples.renaming import tables_among
 from askfacts.examples.shapes import Nothing, apart, filled
+from askfacts.examples.succession import tables_among, witnesses_in
 from askfacts.facts import InputError
 from askfacts.plans import Executor, describe
 from askfacts.reader.reading import Reader
@@ -60,8 +60,10 @@ def correct(
     frame, shape, _, leaves_start = max(supports, key=agreement)
     shape = apart(shape) if leaves_start and not isinstance(shape, Nothing) else shape
     number = 1 + max((each.number for each in earlier), default=0)
-    tables = tables_among(store.schema().kinds, store.schema().relations)
-    correction = Correction(example, Entry(frame.wording, frame.sorts, shape, 1, 1), number, tables)
+    schema, entry = store.schema(), Entry(frame.wording, frame.sorts, shape, 1, 1)
+    tables = tables_among(schema.kinds, schema.relations)
+    relations = list(schema.relations) if isinstance(shape, Nothing) else []
+    correction = Correction(example, entry, number, tables, witnesses_in(store), relations)
     reading = None if isinstance(shape, Nothing) else describe(filled(shape, frame.fillers), store)
     wording = example.question
     for filler in reversed(frame.fillers):
