@@ -1,6 +1,7 @@
 """A memory written by each released format opens whole. Never rewrite the files in `released/`."""
 
 import json
+import lzma
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from askfacts import Memory
+from askfacts.examples.keeping import load_examples
 from askfacts.facts import Step
 from askfacts.store import SqliteStore
 from askfacts.store.database import FORMAT_VERSION
@@ -68,3 +70,26 @@ def test_format_2_has_its_patch_and_what_was_kept(tmp_path):
         assert store.kept("sample") == {"bytes": bytes(range(256))}
         (thing,) = store.identify(["Spare Tins"]).values()
         assert store.steps([thing]) == {Step("shelf"): 1}
+
+
+@pytest.mark.parametrize("is_changed", [False, True], ids=["as it is", "after a write"])
+def test_what_an_earlier_release_learned_and_was_taught_holds(tmp_path, caplog, is_changed):
+    """The table is `ROWS` of test_kept.py."""
+    path = tmp_path / "old.db"
+    path.write_bytes(lzma.decompress((RELEASED / "format-2-learned.memory.xz").read_bytes()))
+    with Memory(path) as memory:
+        if is_changed:
+            memory.add(facts=[("Bramora", "berth", "Q8")])
+        assert memory.ask("What is the berth of Brakela?").values == ["Q7"]
+        assert memory.ask("how chunky is Keldroa").values == [90]
+        assert "another release's reader" in caplog.text
+        assert memory.ask("where does Bramora kip").values == ["Vantry"]
+        assert "taught" in memory.ask("which port is the favourite of Bramora").reason
+        likely, unlikely = (memory.check("Newcomer", "port", port) for port in ("Vantry", "Ellery"))
+        assert likely.probability > 0.9 > 0.1 > unlikely.probability
+        boats = ["boats/Brakela", "boats/Brazana", "boats/Bradroa"]
+        firsts = [memory.rerank(f"user {n}", "wish 1", boats).results[0] for n in range(2)]
+        assert firsts == boats[1:]
+        assert memory.search("mooring of Keldroa")[0].relation == "port"
+    with SqliteStore(path) as store:
+        assert len(load_examples(store)) == 3
