@@ -1,11 +1,15 @@
 """Kill `add`, `remove`, `teach` and `learn` at random moments, and see what is left.
 
     python benchmarks/kills.py --kills 200
+    python benchmarks/kills.py --kills 50 --full-disk
 
 After each kill, every table and index of the memory must be exactly as it was before the command
 or as the finished command leaves it, and the next write must succeed. Each command runs in a fork
 made after the imports, which are most of a short command's time. The encoder's threads would not
 survive a fork, so each command loads its own.
+
+With `--full-disk` a command is not killed: its files may not grow past a random size, and it must
+fail with a message.
 """
 
 import argparse
@@ -14,6 +18,7 @@ import io
 import json
 import multiprocessing
 import random
+import resource
 import shutil
 import signal
 import sqlite3
@@ -22,7 +27,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Collection
-from contextlib import closing, redirect_stdout, suppress
+from contextlib import closing, redirect_stderr, redirect_stdout, suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +40,7 @@ from askfacts.ingest.update import PATCHED_FROM
 NOTHING = "no facts"
 COMMANDS = ("add", "remove", "teach", "learn")
 _COMMIT_SECONDS = 0.002
+_TOLD_OF_DISK = 28  # an exit status
 
 
 class Case(NamedTuple):
@@ -147,13 +153,18 @@ def prepare(case: Case, db: Path) -> None:
         shutil.copyfile(case.original, db)
 
 
-def execute(case: Case, db: Path) -> None:
-    with redirect_stdout(io.StringIO()):
-        cli.main([*case.arguments, "--db", str(db)])
+def execute(case: Case, db: Path, room: int | None) -> None:
+    if room is not None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as said:
+        try:
+            cli.main([*case.arguments, "--db", str(db)])
+        except SystemExit as stop:
+            sys.exit(_TOLD_OF_DISK if "disk space" in said.getvalue() else stop.code)
 
 
-def start(case: Case, db: Path) -> BaseProcess:
-    process = multiprocessing.get_context("fork").Process(target=execute, args=(case, db))
+def start(case: Case, db: Path, room: int | None = None) -> BaseProcess:
+    process = multiprocessing.get_context("fork").Process(target=execute, args=(case, db, room))
     process.start()
     return process
 
@@ -180,6 +191,7 @@ class Target:
         self._seconds = time.monotonic() - started
         self._writing_seconds = written[-1] - written[0] if written else _COMMIT_SECONDS
         self._states[state_of(db)] = "after"
+        self._size = max(path.stat().st_size for path in (db, case.original or db))
         with closing(sqlite3.connect(db)) as connection:
             is_patch = bool(connection.execute("SELECT 1 FROM changes").fetchall())
         if process.exitcode or len(self._states) < 2 or is_patch != case.is_patch:
@@ -206,7 +218,21 @@ class Target:
             return None
         if process.exitcode != -signal.SIGKILL:
             raise RuntimeError(f'"{case.name}" failed before it was killed')
-        in_write = journal.exists()
+        return self._aftermath(at_first)
+
+    def starve(self, chance: random.Random) -> Kill | None:
+        """None if there was room enough."""
+        prepare(self.case, self._db)
+        at_first = changed_at(self._db)
+        process = start(self.case, self._db, chance.randrange(self._size))
+        process.join()
+        if process.exitcode not in (0, _TOLD_OF_DISK):
+            raise RuntimeError(f'"{self.case.name}" did not say that the disk is full')
+        return self._aftermath(at_first) if process.exitcode else None
+
+    def _aftermath(self, at_first: int) -> Kill:
+        case, db = self.case, self._db
+        in_write = journal_of(db).exists()
         in_commit = in_write and changed_at(db) != at_first
         if case.original and is_restored(db, case.original):
             return Kill(case.name, "before", in_write, in_commit)
@@ -216,7 +242,7 @@ class Target:
         return Kill(case.name, self._states.get(state, f"HARMED: {state}"), in_write, in_commit)
 
 
-def run(folder: Path, kills: int, commands: Collection[str], seed: int) -> list[Kill]:
+def run(folder: Path, kills: int, commands: Collection[str], seed: int, full: bool) -> list[Kill]:
     cases = storing_cases(folder)
     if {"teach", "learn"} & set(commands):
         cases += learning_cases(folder, commands)
@@ -224,7 +250,8 @@ def run(folder: Path, kills: int, commands: Collection[str], seed: int) -> list[
     targets = [Target(case, folder / "memory.db") for case in chosen]
     chance, done = random.Random(seed), list[Kill]()
     while len(done) < kills:
-        if kill := targets[len(done) % len(targets)].kill(chance):
+        target = targets[len(done) % len(targets)]
+        if kill := target.starve(chance) if full else target.kill(chance):
             done.append(kill)
     return done
 
@@ -233,11 +260,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=COMMANDS)
+    parser.add_argument("--full-disk", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     # A pool of threads would not survive a fork.
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        kills = run(Path(folder), options.kills, options.commands, options.seed)
+        kills = run(Path(folder), options.kills, options.commands, options.seed, options.full_disk)
     print(f"{'':20} before  after  in write  in commit")
     for case in [*dict.fromkeys(kill.case for kill in kills), "all"]:
         own = [kill for kill in kills if case in (kill.case, "all")]

@@ -3,6 +3,7 @@
 import random
 import shutil
 import sqlite3
+import struct
 import subprocess
 import sys
 import threading
@@ -85,6 +86,36 @@ def test_a_damaged_memory_is_refused(db, harm):
     assert_refused_untouched(db, "is damaged")
 
 
+def seen(memory):
+    names = ("Black Tea", "Harbour Foods", "Kenya", "Mountain Cheese")
+    return memory.schema(), memory.mapping(), [memory.show(name) for name in names]
+
+
+def test_no_changed_bit_of_a_small_memory_changes_what_it_says(db, tmp_path):
+    (tmp_path / "units.toml").write_text('[relations."products.price"]\nunit = "EUR"\n')
+    with Memory(db) as memory:
+        memory.add(mapping=tmp_path / "units.toml")
+        wanted = seen(memory)
+    sound, chance, refusals = db.read_bytes(), random.Random(0), 0
+    used = [at for at, byte in enumerate(sound) if byte]
+    for at in [sound.index(b"EUR"), *chance.sample(used, 500)]:
+        db.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << chance.randrange(8)]) + sound[at + 1 :])
+        try:
+            with Memory(db) as memory:
+                assert seen(memory) == wanted, at
+        except StoreError:
+            refusals += 1
+    assert refusals > 250
+
+
+def test_a_write_by_a_release_that_kept_no_checksum_is_no_damage(db):
+    alter(db, "UPDATE things SET name = upper(name)")
+    assert_refused_untouched(db, "checksum")
+    alter(db, "UPDATE settings SET value = 'patched' WHERE key = 'revision'")
+    with Memory(db) as memory:
+        assert memory.show("Black Tea")[0].name == "BLACK TEA"
+
+
 def test_damage_to_a_large_memory_is_found_before_writing(db, monkeypatch):
     monkeypatch.setattr(database, "CHECKED_ON_OPENING", 0)
     data = db.read_bytes()
@@ -147,6 +178,15 @@ def test_a_strangers_memory_makes_us_open_no_file_that_it_names(db, shop, tmp_pa
     with Memory(db) as memory:
         memory.add(shop)
         assert not memory.show("Ada Byron")
+
+
+def test_a_strangers_journal_deletes_no_file_that_it_names(db, tmp_path):
+    (tmp_path / "thesis.txt").write_text("years of work")
+    name, magic = bytes(tmp_path / "thesis.txt"), bytes.fromhex("d9d505f920a163d7")
+    header = magic + struct.pack(">5I", 0, 0, db.stat().st_size // 4096, 512, 4096)
+    pointer = name + struct.pack(">2I", len(name), sum(name)) + magic
+    db.with_name("shop.db-journal").write_bytes(header.ljust(512, b"\0") + bytes(4) + pointer)
+    assert_refused_untouched(db, "not written by askfacts")
 
 
 def test_a_memory_tidied_with_sqlite_still_opens(db):
@@ -252,6 +292,16 @@ def test_an_interrupted_write_changes_nothing(db, monkeypatch):
     assert db.read_bytes() == before
 
 
+def test_a_write_that_sqlite_has_rolled_back_does_not_go_on(db):
+    before = db.read_bytes()
+    with SqliteStore(db) as store, pytest.raises(StoreError), store.transaction():
+        store._connection.execute("PRAGMA max_page_count = 1")  # SQLite's own full disk
+        with pytest.raises(StoreError, match="free some disk space"):
+            store.put("large", {"key": bytes(100_000)})
+        store.remember_mapping("# half of a change")
+    assert db.read_bytes() == before
+
+
 @pytest.mark.parametrize("room", [0.3, 1.5], ids=["for the journal", "for the commit"])
 def test_a_full_disk_changes_nothing(db, tmp_path, room):
     resource = pytest.importorskip("resource")
@@ -268,9 +318,10 @@ def test_a_full_disk_changes_nothing(db, tmp_path, room):
     assert kills.state_of(db) == before
 
 
-def test_killed_commands_leave_the_memory_as_before_or_after():
+@pytest.mark.parametrize("harm", [[], ["--full-disk"]], ids=["killed", "out of disk"])
+def test_stopped_commands_leave_the_memory_as_before_or_after(harm):
     # In a process of its own, because it forks, and this one may have threads.
-    options = ["--kills", "7", "--commands", "add", "remove", "teach"]
+    options = ["--kills", "7", "--commands", "add", "remove", "teach", *harm]
     ran = subprocess.run([sys.executable, kills.__file__, *options], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     before, after = ran.stdout.splitlines()[-1].split()[1:3]

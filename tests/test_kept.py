@@ -82,7 +82,10 @@ class Trap:
 def harms(sound, trap):
     header = json.dumps({"a": {"dtype": "F32", "shape": [2**40], "data_offsets": [0, 4]}}).encode()
     foreign = [b"[" * 100_000, b"[1, [[7]]]", b'{"version": 1}', pickle.dumps(Trap(trap))]
+    flipped = bytearray(sound)
+    flipped[len(sound) * 2 // 3] ^= 1
     return [
+        bytes(flipped),
         *(b"", sound[: len(sound) // 2], Random(0).randbytes(200)),
         len(header).to_bytes(8, "little") + header + bytes(4),  # safetensors that claim 4 TB
         *foreign,
@@ -189,3 +192,18 @@ def test_another_shipped_reader_is_noticed_and_what_was_learned_holds(copy, capl
         with Memory(copy) as memory:
             assert memory.ask(f"how chunky is {BOATS[9]}").values == [ROWS[9]["gt"]]
         assert ("another release's reader" in caplog.text) == is_other
+
+
+def test_what_another_program_writes_during_learning_is_not_lost(copy):
+    def learn_while(write):
+        writes = [write]
+        with Memory(copy) as memory, Memory(copy) as other:
+            memory.learn_questions(more, progress=lambda *_: writes and writes.pop()(other))
+
+    more = [(f"burden of {ROWS[0]['name']}", [ROWS[0]["gt"]])]
+    with pytest.raises(AskFactsError, match="learn again"):
+        learn_while(lambda other: other.add(facts=[("Ada", "likes", "tea")]))
+    learn_while(lambda other: other.teach(f"heft of {BOATS[0]}", ROWS[0]["gt"]))
+    with Memory(copy) as memory, SqliteStore(copy) as store:
+        assert memory.show("Ada") and len(load_examples(store)) == len(PAIRS) + 1
+        assert memory.ask(f"heft of {BOATS[2]}").values == [ROWS[2]["gt"]]

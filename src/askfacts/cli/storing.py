@@ -111,8 +111,11 @@ def export(file: Path, format: str | None, force: bool, db: Path, as_json: bool)
 @click.command()
 @click.argument("places", nargs=-1, type=options.PLACE, metavar="[FROM] TO")
 @click.option("--force", is_flag=True, help="Replace all that TO holds.")
+@click.option("--salvage", is_flag=True, help="FROM is damaged: copy what can be read.")
 @options.common
-def copy(places: tuple[Path | Address, ...], force: bool, db: Path, as_json: bool) -> None:
+def copy(
+    places: tuple[Path | Address, ...], force: bool, salvage: bool, db: Path, as_json: bool
+) -> None:
     """Copy a memory, with all that it has learned, to another file or a cluster.
 
     FROM is --db if it is left out. If anything fails, nothing changes.
@@ -120,15 +123,17 @@ def copy(places: tuple[Path | Address, ...], force: bool, db: Path, as_json: boo
     \b
       askfacts copy shop.db mongodb://localhost/shop
       askfacts copy mongodb://localhost/shop backup.db
+      askfacts copy --salvage damaged.db mended.db
     """
     if len(places) not in (1, 2):
         raise click.UsageError("Give the memory to copy, and where to put the copy.")
     source, target = (db, *places)[-2:]
     with options.opened(source) as memory, progress_bar() as progress:
-        summary = memory.copy(target, force=force, progress=progress)
+        summary = memory.copy(target, force=force, salvage=salvage, progress=progress)
     if as_json:
         return say_json(summary)
     _print_totals(f"Copied {counted(len(summary.sources), 'source')}", summary, target)
+    print_warnings(summary)
 
 
 def print_warnings(summary: Summary, err: bool = False) -> None:

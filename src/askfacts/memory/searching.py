@@ -54,17 +54,19 @@ class Searching(Ranking):
         return reordered(hits, ids)[:limit]
 
     def close(self) -> None:
-        with suppress(StoreError):
-            self._tidy_index()
+        self._tidy_index()
         super().close()
 
     def _tidy_index(self) -> None:
-        """Clear what has left the memory from the folder beside it."""
+        """Clear what has left the memory from the folder beside it.
+
+        A failure is left for the next call, as the write before this one has succeeded.
+        """
         if self._store and self._file and Path(f"{self._file}.search").is_dir():
             from askfacts.search.folder import Folder
             from askfacts.search.tidying import tidy
 
-            with self._store.snapshot():
+            with suppress(StoreError), self._store.snapshot():
                 tidy(self._store, Folder(self._file))
 
     def _searching(self) -> Searcher:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,10 +14,12 @@ from askfacts.facts.address import Address
 from askfacts.facts.progress import Progress, reporting_to
 from askfacts.formats.content import Scalar
 from askfacts.ingest.export import export
+from askfacts.ingest.mapping import parse_mapping
 from askfacts.ingest.update import copy, without_collection
 from askfacts.memory.core import AnyPath, Core
 from askfacts.sources import gather, meant_by, spread, vanished
-from askfacts.store import Source
+from askfacts.store import Source, Store
+from askfacts.store.salvage import salvaged
 
 Facts: TypeAlias = Iterable[tuple[str, str, Scalar]]
 
@@ -94,14 +97,21 @@ class Storing(Core):
         return export(store, target, format)
 
     def copy(
-        self, to: AnyPath | Address, *, force: bool = False, progress: Progress | None = None
+        self,
+        to: AnyPath | Address,
+        *,
+        force: bool = False,
+        salvage: bool = False,
+        progress: Progress | None = None,
     ) -> ingest.Summary:
         """Copy the sources, the mapping and all that was learned to another file or address.
 
         Only `force` replaces what a memory there holds. If anything fails, nothing changes.
+        `salvage` copies what can be read of a damaged file, and the notes say what could not.
         """
-        store = self._open()
-        with type(self)(to) as target:
+        with ExitStack() as stack:
+            store, losses = self._salvaged(stack) if salvage else (self._open(), [])
+            target = stack.enter_context(type(self)(to))
             if target._file and self._file and target._file.resolve() == self._file.resolve():
                 raise InputError(f"{target.path} is this memory; copy it to another place")
             copied = target._open(create=True)
@@ -110,7 +120,20 @@ class Storing(Core):
                     raise InputError(
                         f"{target.path} is not empty; choose another, or replace it with --force"
                     )
-                return copy(store, copied)
+                summary = copy(store, copied)
+        return replace(summary, notes=(*losses, *summary.notes))
+
+    def _salvaged(self, stack: ExitStack) -> tuple[Store, list[str]]:
+        if self._file is None or isinstance(self.path, Address):
+            raise InputError("only a memory in a file can be salvaged; copy this one as it is")
+        store, losses = salvaged(self._file)
+        stack.enter_context(store)
+        try:
+            parse_mapping(store.mapping())
+        except InputError:
+            store.remember_mapping("")
+            losses.append("the mapping is lost; add it again")
+        return store, losses
 
 
 def _listed(facts: Facts) -> list[tuple[str, str, Scalar]]:

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from askfacts.facts import InputError
+from askfacts.store.checksums import checksummed, verified
 from askfacts.verify.results import Result
 
 TOPIC = "clicks"
@@ -106,7 +107,7 @@ def user_keys(kept: Iterable[str]) -> set[str]:
 
 def stored_searches(kept: Mapping[str, bytes]) -> list[Search]:
     """Call this inside `distrusting`."""
-    rows = (row for key in user_keys(kept) for row in json.loads(kept[key]))
+    rows = (row for key in user_keys(kept) for row in json.loads(verified(kept[key])))
     try:
         return in_order(search_of(dict(row)) for row in rows)
     except InputError as error:
@@ -139,4 +140,4 @@ def to_keep(searches: Iterable[Search], users: set[str]) -> dict[str, bytes]:
     for search in searches:
         if search.user in users:
             rows[search.user].append(search._asdict())
-    return {key_of(user): json.dumps(theirs).encode() for user, theirs in rows.items()}
+    return {key_of(user): checksummed(json.dumps(theirs).encode()) for user, theirs in rows.items()}

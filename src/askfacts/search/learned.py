@@ -11,6 +11,7 @@ from safetensors.numpy import load, save
 from askfacts.facts import Step, StoreError
 from askfacts.search.vectors import Floats
 from askfacts.store import FactReader
+from askfacts.store.checksums import checksummed, verified
 from askfacts.text import Encoder
 
 TOPIC = "retrieval"
@@ -47,8 +48,8 @@ class Learned:
         about = {"version": VERSION, "grams": self.grams, "steps": self.steps}
         arrays = {name: array.astype(np.float16) for name, array in self.weights.items()}
         return {
-            "about": json.dumps(about).encode(),
-            "weights": save({**arrays, "encoder": mark_of(encoder)}),
+            "about": checksummed(json.dumps(about).encode()),
+            "weights": checksummed(save({**arrays, "encoder": mark_of(encoder)})),
         }
 
 
@@ -67,7 +68,7 @@ def load_learned(store: FactReader, encoder: Encoder) -> Learned | None:
     if not (kept := store.kept(TOPIC)):
         return None
     try:
-        about, arrays = json.loads(kept["about"]), load(kept["weights"])
+        about, arrays = json.loads(verified(kept["about"])), load(verified(kept["weights"]))
         if about["version"] != VERSION:
             raise StoreError(f"search was trained by another release; upgrade, or {_REMEDY}")
         if not is_marked_by(encoder, arrays["encoder"]):

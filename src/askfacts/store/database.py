@@ -1,16 +1,20 @@
 """The SQLite file: its layout, and opening it without harming what is not ours."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from askfacts.facts import StoreError
+from askfacts.store import seal
 
 APPLICATION_ID = int.from_bytes(b"askf")
 FORMAT_VERSION = 2
 BUSY_SECONDS = 10
 CHECKED_ON_OPENING = 4_000_000  # bytes; a larger memory is checked only before a rebuild
+# A journal ends so only if it names a super-journal: `readSuperJournal` in SQLite's pager.c.
+_JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 
 # What the user gave. Everything else can be worked out again from these two tables.
 _GIVEN = (
@@ -76,15 +80,8 @@ def connect(path: Path | None, create: bool) -> sqlite3.Connection:
     """Open a memory. A file that is not a memory of this format is refused and left as it is."""
     if path is None:
         address, create = ":memory:", True
-    elif path.is_dir():
-        raise StoreError(f"{path} is a folder; give --db the path of a file")
-    elif not path.exists() and not create:
-        raise _missing(path)
-    elif not path.resolve().parent.is_dir():
-        raise StoreError(f"the folder {path.parent} does not exist; create it first")
     else:
-        if path.exists():
-            _peek(path)
+        check_file(path, create)
         address = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
     with explained(path):
         connection = sqlite3.connect(
@@ -110,6 +107,27 @@ def connect(path: Path | None, create: bool) -> sqlite3.Connection:
             connection.close()
             raise
     return connection
+
+
+def check_file(path: Path, create: bool = False) -> None:
+    """Refuse what must not be handed to SQLite."""
+    if path.is_dir():
+        raise StoreError(f"{path} is a folder; give --db the path of a file")
+    if path.exists():
+        _peek(path)
+        _peek_at_journal(Path(f"{path.resolve()}-journal"))
+    elif not create:
+        raise _missing(path)
+    elif not path.resolve().parent.is_dir():
+        raise StoreError(f"the folder {path.parent} does not exist; create it first")
+
+
+def reseal(connection: sqlite3.Connection, path: Path | None) -> None:
+    """Call it in any write that changes the mapping or the derived tables."""
+    if path and _size(connection) <= CHECKED_ON_OPENING:
+        seal.seal(connection)
+    else:
+        seal.unseal(connection)
 
 
 def verify(connection: sqlite3.Connection, path: Path | None, indexes: bool = False) -> None:
@@ -149,9 +167,10 @@ def explain(error: sqlite3.Error, path: Path | None) -> StoreError:
 
 
 def damaged(path: object, cause: object) -> StoreError:
-    return StoreError(
-        f"{path or 'the memory'} is damaged ({cause}); restore a copy or add the files to a new one"
-    )
+    remedy = "add the files to a new one"
+    if isinstance(path, Path):
+        remedy = "save what is left with `askfacts copy --salvage`"
+    return StoreError(f"{path or 'the memory'} is damaged ({cause}); restore a copy or {remedy}")
 
 
 def _foreign(path: Path | None) -> StoreError:
@@ -162,6 +181,10 @@ def _foreign(path: Path | None) -> StoreError:
 
 def _pragma(connection: sqlite3.Connection, name: str) -> int:
     return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
+
+
+def _size(connection: sqlite3.Connection) -> int:
+    return _pragma(connection, "page_count") * _pragma(connection, "page_size")
 
 
 def _missing(path: Path | None) -> StoreError:
@@ -180,7 +203,15 @@ def _peek(path: Path) -> None:
     # Read without locks, a memory may look damaged in mid-commit; `_check` has the last word.
     address = f"{path.resolve().as_uri()}?immutable=1"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
-        _check_header(connection, path)
+        check_header(connection, path)
+
+
+def _peek_at_journal(journal: Path) -> None:
+    """SQLite deletes the file that a journal names. Ours name none, but a stranger's may."""
+    with suppress(OSError), journal.open("rb") as file:
+        file.seek(-len(_JOURNAL_MAGIC), os.SEEK_END)
+        if file.read() == _JOURNAL_MAGIC:
+            raise StoreError(f"{journal} was not written by askfacts; move it away")
 
 
 def _lay_out(connection: sqlite3.Connection) -> None:
@@ -210,7 +241,12 @@ def _statements(connection: sqlite3.Connection) -> set[str]:
     return {" ".join(sql.split()) for (sql,) in listed}.difference(_STATISTICS)
 
 
-def _check_header(connection: sqlite3.Connection, path: Path | None) -> None:
+def foreign_statements(connection: sqlite3.Connection) -> set[str]:
+    return _statements(connection).difference(_LAYOUT)
+
+
+def check_header(connection: sqlite3.Connection, path: Path | None) -> int:
+    """Returns the format's version."""
     if _pragma(connection, "application_id") != APPLICATION_ID:
         raise _foreign(path)
     if (version := _pragma(connection, "user_version")) > FORMAT_VERSION:
@@ -218,13 +254,13 @@ def _check_header(connection: sqlite3.Connection, path: Path | None) -> None:
             f"{path} has format {version}, and this release reads {FORMAT_VERSION}; "
             "upgrade askfacts"
         )
+    return version
 
 
 def _check(connection: sqlite3.Connection, path: Path | None) -> None:
-    size = _pragma(connection, "page_count") * _pragma(connection, "page_size")
-    if not size:  # its first `add` has not got far, or was killed
+    if not (size := _size(connection)):  # its first `add` has not got far, or was killed
         raise _missing(path)
-    _check_header(connection, path)
+    check_header(connection, path)
     # A view, trigger, virtual table or computed column would run someone else's SQL.
     if not set(_FIRST_LAYOUT) <= _statements(connection) <= set(_LAYOUT):
         raise damaged(path, "its tables have been changed")
@@ -232,3 +268,5 @@ def _check(connection: sqlite3.Connection, path: Path | None) -> None:
         raise damaged(path, "its end is missing")
     if path and size <= CHECKED_ON_OPENING:
         verify(connection, path, indexes=True)
+        if seal.is_broken(connection):
+            raise damaged(path, "its checksum fails")

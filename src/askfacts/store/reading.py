@@ -11,7 +11,18 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from askfacts.facts import Fact, Name, Node, Origin, Schema, Step, Thing, ThingId, ValueType
+from askfacts.facts import (
+    Fact,
+    Name,
+    Node,
+    Origin,
+    Schema,
+    Step,
+    StoreError,
+    Thing,
+    ThingId,
+    ValueType,
+)
 from askfacts.store import reads
 from askfacts.store.database import VALUE, connect, damaged, explain
 from askfacts.store.derived import Outline
@@ -49,6 +60,10 @@ class SqliteReader:
             self._depth += 1
             try:
                 if self._depth > 1:
+                    # After some errors SQLite rolls back by itself. If the caller went on, each
+                    # later statement would be committed alone.
+                    if not self._connection.in_transaction:
+                        raise StoreError(f"{self.path}: the disk failed; check it and try again")
                     yield
                 else:
                     with self._connection:  # commits, or rolls back on any exception

@@ -12,7 +12,7 @@ from askfacts.store import given, reads
 from askfacts.store.build import build
 from askfacts.store.codec import to_json
 from askfacts.store.columns import Column, Columns
-from askfacts.store.database import damaged, explained, upgrade, verify
+from askfacts.store.database import damaged, explained, reseal, upgrade, verify
 from askfacts.store.derived import Derived, Patch
 from askfacts.store.interface import KeysOf, Source
 from askfacts.store.patches import Patcher
@@ -102,6 +102,7 @@ class SqliteStore(SqliteReader):
     def remember_mapping(self, toml: str) -> None:
         with self.transaction():
             self._set("mapping", toml)
+            reseal(self._connection, self.path)
 
     def topics(self) -> list[str]:
         with self.snapshot():
@@ -176,6 +177,7 @@ class SqliteStore(SqliteReader):
         self._set("digest", self._digest())
         self._set("revision", revision)
         self._set("things", str(things))
+        reseal(self._connection, self.path)
         self._refresh()
 
     def _set(self, key: str, value: str) -> None:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from askfacts.examples.succession import Succession, tables_in, witnesses_in
 from askfacts.store import FactReader
+from askfacts.store.checksums import checksummed, verified
 
 TABLES_KEY = "tables"  # beside the model, under its topic
 
@@ -60,14 +61,14 @@ def tables_to_keep(store: FactReader, kept: Mapping[str, bytes]) -> bytes:
     earlier = []
     with suppress(ValueError, TypeError, RecursionError):  # learning again is the remedy for damage
         earlier = [then for then in _recorded(kept) if then.keys() != now.keys()]
-    return json.dumps([*earlier, now], default=sorted).encode()
+    return checksummed(json.dumps([*earlier, now], default=sorted).encode())
 
 
 def _recorded(kept: Mapping[str, bytes]) -> list[_Tables]:
     """The tables at each run of learning, oldest first."""
     return [
         {str(key): _Table(*map(set, table)) for key, table in dict(then).items()}
-        for then in json.loads(kept.get(TABLES_KEY, b"[]"))
+        for then in json.loads(verified(kept.get(TABLES_KEY, b"[]")))
     ]
 
 

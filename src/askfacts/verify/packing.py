@@ -1,6 +1,5 @@
 """Learned models as bytes: dataclasses of arrays, in safetensors behind a checksum."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
@@ -12,23 +11,20 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from askfacts.facts import StoreError
+from askfacts.store.checksums import checksummed, verified
 
 Model = TypeVar("Model")
 _FORMAT = b"arrays 1"  # a model whose inputs change needs a new one
-_HEAD = len(_FORMAT) + hashlib.sha256().digest_size
 
 
 def pack(model: object) -> bytes:
     body = save({path: np.ascontiguousarray(array) for path, array in _flattened(model, "")})
-    return _FORMAT + hashlib.sha256(body).digest() + body
+    return checksummed(body, _FORMAT)
 
 
 def unpack(kind: type[Model], packed: bytes) -> Model:
     """Call this, and use what it returns, inside `distrusting`."""
-    body = packed[_HEAD:]
-    if packed[:_HEAD] != _FORMAT + hashlib.sha256(body).digest():
-        raise ValueError("not a model of this format")
-    arrays = load(body)
+    arrays = load(verified(packed, _FORMAT))
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("a weight is not a number")
     return cast(Model, _built(kind, arrays, ""))
