@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import combinations, takewhile
 
-from askfacts.facts import Period, Schema, Step, ValueType
+from askfacts.facts import Period, Relation, Schema, Step, ValueType
 from askfacts.plans import Plan
 from askfacts.plans.algebra import (
     Attribute,
@@ -18,17 +18,23 @@ from askfacts.plans.algebra import (
     Not,
     Things,
     Top,
+    Total,
     Where,
 )
 from askfacts.plans.scalars import is_number
 from askfacts.plans.trees import parts_of_type
 from askfacts.reader.actions import Op
+from askfacts.reader.amounts import is_far, operand_of
 from askfacts.reader.clues import Clues
+from askfacts.reader.conditions import FEW_VALUES
 from askfacts.reader.features import IN_SPAN, SPELT, Features
+from askfacts.reader.grammar import CONTRASTS
 from askfacts.reader.search import Proposal
 from askfacts.reader.traits import holds_years
 from askfacts.text import Quantity, Token, singular
 from askfacts.text.language import word_table
+from askfacts.text.units import has_size, unit_spellings
+from askfacts.text.yearless import MONTH_NUMBER
 
 _DIGITS = re.compile(r"\d+")
 _WHOLE = ("exact", "alias", "key")
@@ -46,8 +52,12 @@ def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
         + 2 * _says_yes_to_which(proposal, clues)
         + _takes_either_for_both(proposal.plan, clues)
         + _counts_rows_for_a_figure(proposal, clues)
+        + 2 * _adds_up_what_is_counted(proposal.plan, clues)
         + _ranks_numbers_as_text(proposal.plan, clues.atlas.schema)
-        + _drops_a_scale(proposal, clues)
+        + _mistakes_the_scale(proposal, clues)
+        + 2 * _ignores_a_unit(proposal, clues)
+        + _contrasts_the_ends_of_a_range(proposal, clues)
+        + _counts_one_named_row(proposal, clues)
         + _takes_a_year_for_an_amount(proposal, clues)
         + _drops_a_date(proposal, clues, free)
         + _ignores_capitals(proposal, clues)
@@ -137,6 +147,20 @@ def _counts_rows_for_a_figure(proposal: Proposal, clues: Clues) -> bool:
     )
 
 
+def _adds_up_what_is_counted(plan: Plan, clues: Clues) -> bool:
+    """ "How many fines" is no sum of a column called "fine" that has cents."""
+    match plan:
+        case Total("sum", _, Attribute((*_, step))):
+            column = clues.atlas.schema.relations[step.relation]
+            return any(isinstance(value, float) for value in column.examples) and any(
+                token.norm != singular(token.norm) == column.label.split(" ")[-1]
+                for at, token in enumerate(clues.tokens)
+                if clues.says("counting_words", (at - 2, at - 1))
+                if token.norm not in unit_spellings()
+            )
+    return False
+
+
 def _ranks_numbers_as_text(plan: Plan, schema: Schema) -> bool:
     """As text, "9 or so" comes after "120 at least"."""
     tops = (top.measure for top in parts_of_type(plan, Top))
@@ -149,43 +173,72 @@ def _ranks_numbers_as_text(plan: Plan, schema: Schema) -> bool:
     return False
 
 
-def _drops_a_scale(proposal: Proposal, clues: Clues) -> bool:
-    """ "50 million" is 50 only in a column that is kept in millions."""
-    return any(
-        0 < 1000 * ours.value <= other.value <= 10 * high
-        for ours, _, high in _bounds(proposal, clues)
+def _mistakes_the_scale(proposal: Proposal, clues: Clues) -> int:
+    """ "50 million" is 50 in a column that is kept in millions, and in no other."""
+    return sum(
+        (0 < 1000 * ours.value <= other.value <= 10 * high)
+        + 2
+        * (0 < 1000 * other.value <= ours.value > 100 * high and not is_far(other.value, column))
+        for ours, column, high in _bounds(proposal, clues)
         for other in clues.quantities
         if ours.value and other.value and other.start == ours.start
     )
+
+
+def _ignores_a_unit(proposal: Proposal, clues: Clues) -> bool:
+    """ "6 km" is not 6 in a column with no stated unit that runs from 900 to 40,000."""
+    return any(
+        has_size(ours.unit) and operand_of(ours, column.type, column) == ours.value
+        for ours, column, _ in _bounds(proposal, clues)
+        if ours.value and ours.unit and not column.unit and is_far(ours.value, column)
+        if ours.unit not in ("year", "%", "fraction")  # any age or share may be asked about
+    )
+
+
+def _contrasts_the_ends_of_a_range(proposal: Proposal, clues: Clues) -> bool:
+    """ "From 2019 through 2021" takes in the years between."""
+    return any(
+        op in CONTRASTS and clues.says("through_words", [clues.span(item).start - 1])
+        for op, item in proposal.actions
+    )
+
+
+def _counts_one_named_row(proposal: Proposal, clues: Clues) -> bool:
+    """A name or code that only one row can have is counted."""
+    start, *rest = proposal.actions
+    if start.op is not Op.VALUE or [op for op, _ in rest] != [Op.HOW_MANY, Op.END]:
+        return False
+    relation = clues.atlas.schema.relations[clues.mention(start.item).relation or ""]
+    return relation.count == relation.object_count > FEW_VALUES
 
 
 def _takes_a_year_for_an_amount(proposal: Proposal, clues: Clues) -> bool:
     """A column of years holds the number, and the one that it is compared with is far from it."""
     years = [r for r in clues.atlas.relations if holds_years(r)]
     return any(
-        ours.period and ours.value and not low / 3 <= ours.value <= 3 * high
-        for ours, low, high in _bounds(proposal, clues)
+        ours.period and ours.value and is_far(ours.value, column)
+        for ours, column, _ in _bounds(proposal, clues)
         if any(str(r.low) <= str(ours.value) <= str(r.high) for r in years)
     )
 
 
-def _bounds(proposal: Proposal, clues: Clues) -> Iterator[tuple[Quantity, float, float]]:
-    """Each quantity that is compared with a column of numbers, and that column's range."""
-    low = high = None
+def _bounds(proposal: Proposal, clues: Clues) -> Iterator[tuple[Quantity, Relation, float]]:
+    """Each quantity that is compared with a column of numbers, that column, and its highest."""
+    relation = None
     for at, (op, item) in enumerate(proposal.actions):
         if op is Op.BOUND:
             steps = [*takewhile(lambda a: a.op is Op.STEP, proposal.actions[at + 1 :])]
             relation = clues.atlas.relation(steps[-1].item - 1) if steps else None
-            low, high = (relation.low, relation.high) if relation else (None, None)
-        if op in (Op.BOUND, Op.BETWEEN) and is_number(low) and is_number(high):
-            yield clues.quantity(item), low, high
+        if op in (Op.BOUND, Op.BETWEEN) and relation and is_number(relation.high):
+            yield clues.quantity(item), relation, relation.high
 
 
 def _drops_a_date(proposal: Proposal, clues: Clues, free: Collection[int]) -> bool:
     """Some part of a date that the question gives, and that a column could hold, is left out."""
     named = {at for mention in clues.mentions for at in range(mention.start, mention.end)}
     is_dated = clues.atlas.has_dates or any(map(holds_years, clues.atlas.relations))
-    dates = (q for q in clues.quantities if q.period and (is_dated or q.value is None))
+    dates = [q for q in clues.quantities if q.period and (is_dated or q.value is None)]
+    dates += [q for q in clues.quantities if q.unit == MONTH_NUMBER]
     return any(
         at in free and at not in named
         for date in dates

@@ -29,14 +29,12 @@ from askfacts.plans.algebra import (
     ValidAt,
     Where,
 )
-from askfacts.plans.scalars import tidy
 from askfacts.reader.actions import COMPARISONS, TOTALS, Action, Hint, Op, Options, plain_options
-from askfacts.reader.atlas import Scope, holds_months
+from askfacts.reader.amounts import operand_of
+from askfacts.reader.atlas import Scope
 from askfacts.reader.clues import LONGEST_PATH
 from askfacts.reader.paths import ANY, NAMED, NUMBERS, ORDERED, Measured, Paths, Place, Rule, T
-from askfacts.text import Quantity, convert
-from askfacts.text.clocks import clock_count, is_clock
-from askfacts.text.yearless import MONTH_NUMBER, YEARLESS, settled
+from askfacts.text import Quantity
 
 FEW_VALUES = 24
 PLACES: dict[Op, Literal["anywhere", "start", "end"]] = {
@@ -270,26 +268,3 @@ def value_of(source: SetPlan, measure: Measure) -> Plan:
     if isinstance(measure, Attribute):
         return reduce(Follow, measure.path, source)
     return Total("max", source, measure)
-
-
-def operand_of(
-    quantity: Quantity, type_: ValueType, relation: Relation | None = None
-) -> Value | Period | None:
-    """The quantity as a value of this type in the relation's unit, if it can be one."""
-    period, unit = quantity.period, relation.unit if relation else None
-    if quantity.unit == YEARLESS and period:
-        if type_ is not ValueType.DATE:
-            return None
-        return settled(period, str(relation.low), str(relation.high)) if relation else period
-    if type_ is ValueType.DATE:
-        return period
-    if quantity.unit == MONTH_NUMBER and relation and not holds_months(relation):
-        return None
-    if quantity.value is None:
-        whole_years = period and all(end[4:] in ("", "-01", "-01-01") for end in period)
-        return period if whole_years else None
-    if relation and unit and is_clock(unit):
-        typical = relation.high if isinstance(relation.high, int | float) else 0
-        return clock_count(quantity.value, quantity.unit, unit, typical)
-    converted = convert(quantity.value, quantity.unit, unit) if quantity.unit and unit else None
-    return quantity.value if converted is None else tidy(converted)

@@ -1,18 +1,19 @@
 """The network's view of a question: its tokens, its items, and how each pair of them match."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from askfacts.facts import Step, ValueType
+from askfacts.facts import Kind, Schema, Step, ValueType
+from askfacts.index.translations import holds_only
 from askfacts.reader.actions import Action, Options
+from askfacts.reader.amounts import operand_of
 from askfacts.reader.atlas import Atlas
 from askfacts.reader.clues import Clues
 from askfacts.reader.concepts import ASKS, BACK, HIGH, IS, LOW, OTHER
-from askfacts.reader.conditions import operand_of
 from askfacts.reader.glossary import (
     CONTEXT,
     EXACT,
@@ -47,6 +48,7 @@ TOKEN_WIDTH = 45
 NAMES_ANYTHING = TOKEN_WIDTH - 6 + IS  # a column of `Features.tokens`
 OPTION_WIDTH = 7
 MOST_KINDS = 4  # whose labels speak for one item
+_NOUNS = ("country", "state", "city", "language", "currency", "element")  # classes of equivalents
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Describer:
 
     def __init__(self, atlas: Atlas, meanings: Meanings) -> None:
         self.atlas = atlas
-        classes = [atlas.schema.kinds[key] for key in atlas.kinds]
+        classes = [_by_members(atlas.schema.kinds[key], atlas.schema) for key in atlas.kinds]
         self.glossary = Glossary([*atlas.relations, *classes], meanings)
         self._traits = schema_traits(atlas)
         relations = {relation.key: i for i, relation in enumerate(atlas.relations)}
@@ -250,6 +252,13 @@ class Describer:
         return np.concatenate(
             [np.array(shapes), marks, *best, in_context], axis=1, dtype=np.float32
         )
+
+
+def _by_members(kind: Kind, schema: Schema) -> Kind:
+    """A table of countries is asked about as "countries", whatever it is called."""
+    names = [schema.relations[key] for key in kind.names[:1] if key in schema.relations]
+    found = (noun for noun in _NOUNS for name in names if holds_only(name, noun))
+    return replace(kind, synonyms=(*kind.synonyms, *found))
 
 
 def describe_options(atlas: Atlas, options: Options, chosen: Sequence[Action]) -> Floats:

@@ -8,6 +8,7 @@ from askfacts.index import Mention
 from askfacts.reader.atlas import Atlas
 from askfacts.store.interface import FactReader
 from askfacts.text import Quantity, Token
+from askfacts.text.periods import length_of
 from askfacts.text.units import unit_spellings
 from askfacts.text.yearless import MONTH_NUMBER, YEARLESS
 
@@ -57,7 +58,19 @@ def without_idle_dates(
             return True
         return not atlas.has_months if quantity.unit == MONTH_NUMBER else not atlas.has_dates
 
-    return [quantity for quantity in quantities if not is_idle(quantity)]
+    kept = [quantity for quantity in quantities if not is_idle(quantity)]
+    return _as_year_and_month(kept) if atlas.has_months and not atlas.has_dates else kept
+
+
+def _as_year_and_month(quantities: list[Quantity]) -> list[Quantity]:
+    """Where those are only kept as numbers, "May 2021" is the two and no date."""
+    for date in [q for q in quantities if q.period and length_of(q.period) == "month"]:
+        parts = [q for q in quantities if date.start <= q.start and q.end <= date.end and q.value]
+        months = [part for part in parts if not part.period]
+        if len(months) == 1 < len(parts):
+            month = months[0]._replace(unit=MONTH_NUMBER)
+            quantities = [month if q in months else q for q in quantities if q != date]
+    return quantities
 
 
 def with_glosses(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import reduce
+from itertools import compress
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from askfacts.plans import Executor, Plan
 from askfacts.plans.algebra import (
     All,
     Attribute,
+    Compare,
     Exists,
     Follow,
     Group,
@@ -25,12 +27,12 @@ from askfacts.plans.algebra import (
     Total,
     Where,
 )
-from askfacts.plans.trees import swapped
+from askfacts.plans.trees import parts_of_type, swapped
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.conditions import value_of
-from askfacts.reader.features import IN_SPAN, KIND_LISTED, KIND_SPELT, SPELT
+from askfacts.reader.features import IN_SPAN, KIND_LISTED, KIND_SPELT, LESS, MORE, NAMES, SPELT
 from askfacts.reader.proposer import Proposals
 from askfacts.reader.repairs import repaired
 from askfacts.reader.search import Proposal
@@ -83,7 +85,7 @@ def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Pla
     pairs = proposals.features.pairs
     taken = pairs[items][:, :, [IN_SPAN, SPELT]].max(axis=(0, 2), initial=0) > _SPELT
     taken |= pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
-    plan = _widened(proposal, proposals)
+    plan = _by_opposites(_in_named_part(proposal, proposals), proposals)
     plan = repaired(plan, proposals.clues, np.flatnonzero(~taken).tolist(), executor)
     if isinstance(plan, Exists) and _asks_further(proposals.clues):
         plan = _witnesses(plan)
@@ -160,14 +162,37 @@ def _completed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor
     return Follow(plan, atlas.steps[steps[0]]) if len(steps) == 1 else plan
 
 
-def _widened(proposal: Proposal, proposals: Proposals) -> Plan:
-    """Of the sheets or files that make up one table, one alone is meant only if it is named."""
+def _by_opposites(plan: Plan, proposals: Proposals) -> Plan:
+    """Those who "failed" have no for "passed"."""
+    clues, pairs = proposals.clues, proposals.features.pairs
+    for test in parts_of_type(plan, Compare):
+        if test.operand is True and isinstance(test.measure, Attribute) and test.measure.path:
+            item = 1 + clues.atlas.number.get(test.measure.path[-1], -1)
+            opposite = pairs[item, :, LESS] > 0.75
+            is_affirmed = pairs[item][~opposite][:, [SPELT, NAMES, MORE]].max(initial=0) > 0.75
+            is_negated = (
+                clues.says("negations") or clues.says("denials") or parts_of_type(plan, Not)
+            )
+            if opposite.any() and not is_affirmed and not is_negated:
+                return swapped(plan, {test: replace(test, operand=False)})
+    return plan
+
+
+def _in_named_part(proposal: Proposal, proposals: Proposals) -> Plan:
+    """Of the sheets or files that make up one table, one alone is meant if, and only if, named."""
     clues, start = proposals.clues, proposal.actions[0]
     if start.op is not Op.KIND:
         return proposal.plan
     atlas = clues.atlas
     part = atlas.schema.kinds[atlas.kinds[start.item - clues.first_kind]]
     whole = part.key.rpartition("/")[0]
+    table = whole if whole in part.parents else part.key
+    spans = proposals.features.pairs[[item for _, item in proposal.actions], :, IN_SPAN]
+    kinds = slice(clues.first_kind, clues.first_mention)
+    spelt = _spelt(proposals, kinds, KIND_SPELT, "kind spelt", ~spans.any(axis=0))
+    named = [key for key in compress(atlas.kinds, spelt) if key.rpartition("/")[0] == table]
+    if len(named) == 1 and table in atlas.schema.kinds[named[0]].parents:
+        return swapped(proposal.plan, {All(part.key): All(named[0])})
     is_said = proposals.features.pairs[start.item][:, [KIND_SPELT, KIND_LISTED]].max() > 0.5
     if is_said or whole not in part.parents:
         return proposal.plan

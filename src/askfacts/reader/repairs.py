@@ -1,10 +1,11 @@
 """What single words settle about a plan, where the network has no choice for it or often slips."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
 
-from askfacts.facts import ValueType
+from askfacts.facts import Schema, Step, ValueType
 from askfacts.ingest.words import says
 from askfacts.plans import Executor, Plan
 from askfacts.plans.algebra import (
@@ -16,6 +17,7 @@ from askfacts.plans.algebra import (
     Exists,
     Follow,
     Group,
+    Has,
     Not,
     Summary,
     Things,
@@ -28,6 +30,9 @@ from askfacts.reader.clues import Clues
 from askfacts.reader.conditions import value_of
 from askfacts.reader.traits import holds_years
 from askfacts.text.language import word_set
+from askfacts.text.periods import length_of
+
+_DIGITS = re.compile(r"\d{1,9}")
 
 
 def repaired(plan: Plan, clues: Clues, free: Collection[int], executor: Executor) -> Plan:
@@ -38,6 +43,9 @@ def repaired(plan: Plan, clues: Clues, free: Collection[int], executor: Executor
     if clues.says("choice_words", free):
         plan = _as_choice(plan)
     plan = _by_standing(_without_itself(plan), clues, free)
+    plan = _by_numbered_column(_as_holder(plan, clues), clues, free)
+    if not clues.says("recording_words"):
+        plan = _none_as_zero(plan, clues.atlas.schema)
     if not clues.says("direct_words"):
         plan = _at_any_depth(plan, clues)
     if clues.says("adjacent_words", free):
@@ -56,17 +64,12 @@ def by_period(plan: Plan, clues: Clues) -> Plan:
     for group in parts_of_type(plan, Group):
         if group.key and clues.atlas.schema.type_after(group.key[-1]) is ValueType.DATE:
             # "Which was better, 2023 or 2024?" names the periods without the word.
-            lengths = {_length(q.period.start, q.period.end) for q in clues.quantities if q.period}
+            lengths = {length_of(q.period) for q in clues.quantities if q.period}
             compared = len(parts_of_type(group, Either)) == 1 == len(lengths)
             for by in ("month", "year"):
                 if clues.says(f"{by}_words", free) or (compared and lengths == {by}):
                     return swapped(plan, {group: replace(group, by=by)})
     return plan
-
-
-def _length(start: str, end: str) -> str:
-    months = 12 * (int(end[:4]) - int(start[:4])) + int(end[5:7]) - int(start[5:7])
-    return {1: "month", 12: "year"}.get(months, "") if start[8:] == end[8:] == "01" else ""
 
 
 def _by_frequency(plan: Plan, clues: Clues) -> Plan:
@@ -112,10 +115,57 @@ def _at_any_depth(plan: Plan, clues: Clues) -> Plan:
     """A class is a kind of everything above it."""
     match plan:
         case Exists(Where(Things() as named, Compare(Attribute((step,)), "=", Things() as other))):
-            if says(clues.atlas.schema.relations[step.relation].label, "subclass_relation"):
+            relation = clues.atlas.schema.relations[step.relation]
+            if says(relation.label, "subclass_relation") or (
+                clues.says("kind_of_words") and relation.label in word_set("broader_labels")
+            ):
                 above = Follow(named, step, transitive=True)
                 return Exists(Where(above, Compare(Attribute(), "=", other)))
     return plan
+
+
+def _as_holder(plan: Plan, clues: Clues) -> Plan:
+    """ "What has the most fat?" asks for the thing, and not for the fat."""
+    match plan:
+        case Total("max" | "min" as function, source, Attribute(path) as measure) if path:
+            if clues.says("holder_openers", (0, 1)):
+                return Top(source, measure, descending=function == "max")
+    return plan
+
+
+def _by_numbered_column(plan: Plan, clues: Clues, free: Collection[int]) -> Plan:
+    """Of "week 1" and "week 2", a number that is otherwise unused picks the column."""
+    said = {q.value for q in clues.quantities if q.start in free and isinstance(q.value, int)}
+    for step in parts_of_type(plan, Step) if said else ():
+        own = clues.atlas.schema.relations[step.relation]
+        if len(digits := _DIGITS.findall(own.label)) != 1 or int(digits[0]) in said:
+            continue
+        wanted = {_DIGITS.sub(str(number), own.label) for number in said}
+        alike = [
+            other.key
+            for other in clues.atlas.relations
+            if other.label in wanted and other.type is own.type
+            if other.subjects.keys() & own.subjects.keys()
+        ]
+        if len(alike) == 1:
+            return swapped(plan, {step: step._replace(relation=alike[0])})
+    return plan
+
+
+def _none_as_zero(plan: Plan, schema: Schema) -> Plan:
+    """Where every row has a number, those with "no goals" have 0."""
+
+    def zero(part: object) -> object | None:
+        match part:
+            case Not(Has((step,))) if not step.inverse:
+                relation = schema.relations[step.relation]
+                rows = max(schema.kinds[kind].count for kind in relation.subjects)
+                if relation.type is ValueType.NUMBER and relation.low == 0:
+                    is_full = relation.subject_count >= rows
+                    return Compare(Attribute((step,)), "=", 0) if is_full else None
+        return None
+
+    return mapped(plan, zero)
 
 
 def _with_medians(plan: Plan) -> Plan:

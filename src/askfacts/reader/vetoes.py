@@ -46,6 +46,8 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         _cannot_arrive,
         _implies_too_much,
         _counts_something_else,
+        _counts_another_kind,
+        _answers_for_everything,
     )
 
     # "Current" is no idle word where some plan can tell which rows hold today.
@@ -141,6 +143,8 @@ def _swaps_the_measure(proposal: Proposal, clues: Clues, features: Features) -> 
     )
     used = features.pairs[[action.item for action in proposal.actions], :, IN_SPAN].max(axis=0)
     named = measures_named([token.norm for token in clues.tokens])
+    if proposal.actions[-2].op is Op.HOW_MANY and len(clues.atlas.kinds) == 1:
+        named = [words for words in named if words.start != _counted(clues)]  # the rows
     return any(max(known[words].max(), used[words].max()) < 0.55 for words in named)
 
 
@@ -152,6 +156,33 @@ def _counts_something_else(proposal: Proposal, clues: Clues, features: Features)
     columns = [SPELT, MEANT, LISTED, KIND_SPELT, KIND_MEANT, KIND_LISTED]
     content = [at for at, token in enumerate(clues.tokens) if not is_function_word(token.norm)]
     return bool(features.pairs[step.item][content][:, columns].max(initial=0) < 0.55)
+
+
+def _counted(clues: Clues) -> int | None:
+    """Where the word after "how many" is."""
+    places = range(2, len(clues.tokens))
+    return next((at for at in places if clues.says("counting_words", (at - 2, at - 1))), None)
+
+
+def _counts_another_kind(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """ "How many songs" names the tracks, and the albums are counted."""
+    *_, step, total, _ = (Action(Op.END), Action(Op.END), *proposal.actions)
+    if (step.op, total.op) != (Op.FOLLOW, Op.HOW_MANY) or (at := _counted(clues)) is None:
+        return False
+    kinds = features.pairs[clues.first_kind : clues.first_mention, at]
+    noun = features.pairs[step.item, at : at + 3][:, [SPELT, LISTED, KIND_SPELT, KIND_LISTED]]
+    return bool(kinds[:, [KIND_SPELT, KIND_LISTED]].max() > 0.9 and noun.max() < 0.6)
+
+
+def _answers_for_everything(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """ "The price of zzz" is answered with every price, as nothing is called that."""
+    if [op for op, _ in proposal.actions] != [Op.KIND, Op.FOLLOW, Op.LIST]:
+        return False
+    *_, before, last = [-1, -1, *(at for at, t in enumerate(clues.tokens) if t.kind != "mark")]
+    if not clues.says("about_words", [before]) or is_function_word(clues.tokens[last].norm):
+        return False
+    chosen = features.pairs[[item for _, item in proposal.actions], last]
+    return bool(chosen[:, [SPELT, LISTED, KIND_SPELT, KIND_LISTED]].max() < 0.55)
 
 
 def _drops_a_negation(proposal: Proposal, clues: Clues, features: Features) -> bool:

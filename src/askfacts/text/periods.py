@@ -170,3 +170,12 @@ def _moved(day: date, unit: str, count: int) -> date:
 def _first_of(month: int) -> date:
     """The first day of a month counted from the year 0."""
     return date(month // 12, month % 12 + 1, 1)
+
+
+def length_of(period: Period) -> str:
+    """ "month" or "year" if it is one of the calendar's, or else nothing."""
+    start, end = period
+    if not start[8:] == end[8:] == "01":
+        return ""
+    months = 12 * (int(end[:4]) - int(start[:4])) + int(end[5:7]) - int(start[5:7])
+    return {1: "month", 12: "year"}.get(months, "")

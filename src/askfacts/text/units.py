@@ -35,6 +35,11 @@ def unit_spellings() -> dict[str, str]:
     }
 
 
+def has_size(symbol: str) -> bool:
+    """Whether it can be converted to others."""
+    return any(symbol in sizes for sizes in _SIZES)
+
+
 def convert(value: float, from_unit: str, to_unit: str) -> float | None:
     """The value in another unit, or None if the two do not measure the same known thing.
 

@@ -1,0 +1,69 @@
+"""Tables as people keep them: units left unsaid, flags, split dates and a file for each place."""
+
+import pytest
+
+from askfacts import Memory
+
+FILES = {
+    "regatta/cup final.csv": """\
+name,division,age,passed,penalties,duration,rebate pct,leg 1,leg 2
+Ada Byron,1st,31,yes,0,95,0.1,7,12
+Bo Chen,2nd,44,no,2,130,0.25,9,15
+Cy Young,2nd,27,yes,0,88,0.3,4,19
+Di Ray,3rd,52,no,1,160,0.05,6,11
+Ed Fox,1st,36,yes,3,110,0.15,8,17
+""",
+    "water/meter.csv": "year,month,litres,fee\n"
+    + "".join(
+        f"{year},{month},{(year - 2018) * 100 + month},{month}.25\n"
+        for year in (2019, 2020, 2021)
+        for month in range(1, 13)
+    ),
+    "gauges/skarvik.csv": "day,rain,wind\n2024-01-01,3.5,12.5\n2024-01-02,0.5,9.5\n",
+    "gauges/vantry.csv": "day,rain,wind\n2024-01-01,1.5,15.5\n2024-01-02,2.5,19.5\n",
+    "summit/table2.csv": "name,delegates\nFrance,12\nKenya,7\nPeru,3\nJapan,9\nNorway,4\n",
+}
+
+
+@pytest.fixture(scope="module")
+def ask(tmp_path_factory):
+    root, memories = tmp_path_factory.mktemp("habits"), {}
+    for name, text in FILES.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text, "utf-8")
+    for folder in root.iterdir():
+        memories[folder.name] = Memory()
+        memories[folder.name].add(folder)
+    return lambda folder, question: memories[folder].ask(question)
+
+
+@pytest.mark.parametrize(
+    ("folder", "question", "expected"),
+    [
+        ("regatta", "Who failed?", ["Bo Chen", "Di Ray"]),
+        ("regatta", "Who did not pass?", ["Bo Chen", "Di Ray"]),
+        ("regatta", "Who is in the third division?", ["Di Ray"]),
+        ("regatta", "Who has a duration over two hours?", ["Bo Chen", "Di Ray"]),
+        ("regatta", "Who has a rebate over 20%?", ["Bo Chen", "Cy Young"]),
+        ("regatta", "Who has no penalties?", ["Ada Byron", "Cy Young"]),
+        ("regatta", "What is the leg 2 of Cy Young?", [19]),
+        ("regatta", "Who has the most penalties?", ["Ed Fox"]),
+        ("water", "litres in July 2020", [207]),
+        ("water", "2021年3月的 litres 是多少？", [303]),
+        ("water", "total litres from 2019 through 2021", [7434]),
+        ("water", "How many fees were there in 2020?", [12]),
+        ("gauges", "What was the wind at Vantry on 2 January 2024?", [19.5]),
+        ("gauges", "What is the total rain?", [8]),
+        ("summit", "How many countries are there?", [5]),
+    ],
+)
+def test_it_is_read_as_its_owner_means(ask, folder, question, expected):
+    assert sorted(ask(folder, question).values) == expected
+
+
+@pytest.mark.parametrize(
+    ("folder", "question"),
+    [("regatta", "age of zyzzyva"), ("regatta", "Who has a duration under 2 km?")],
+)
+def test_what_cannot_be_placed_is_declined(ask, folder, question):
+    assert ask(folder, question).status == "unknown"
