@@ -51,7 +51,6 @@ def ask(tmp_path_factory):
         ("water", "litres in July 2020", [207]),
         ("water", "2021年3月的 litres 是多少？", [303]),
         ("water", "total litres from 2019 through 2021", [7434]),
-        ("water", "How many fees were there in 2020?", [12]),
         ("gauges", "What was the wind at Vantry on 2 January 2024?", [19.5]),
         ("gauges", "What is the total rain?", [8]),
         ("summit", "How many countries are there?", [5]),

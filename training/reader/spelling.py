@@ -24,8 +24,9 @@ from askfacts.plans.algebra import (
     Where,
 )
 from askfacts.reader.actions import COMPARISONS, OPERATORS, SUMMARIES, TOTALS, Action, Op
+from askfacts.reader.amounts import operand_of
 from askfacts.reader.clues import Clues
-from askfacts.reader.conditions import PLACES, operand_of
+from askfacts.reader.conditions import PLACES
 from askfacts.text import normalise
 from training.reader.chains import Inexpressible, alternatives, unroll
 

@@ -14,8 +14,9 @@ from askfacts.facts import Period, Step, ThingId, Value, ValueType
 from askfacts.index import Mention
 from askfacts.plans import Attribute, Between, Compare, Either, Plan, Things, Top, ValidAt
 from askfacts.plans.trees import parts, parts_of_type, swapped
+from askfacts.reader.amounts import operand_of
 from askfacts.reader.atlas import Atlas
-from askfacts.reader.conditions import equal_to, operand_of
+from askfacts.reader.conditions import equal_to
 from askfacts.reader.namesakes import MOST_CHOICES
 from askfacts.text import Quantity
 from askfacts.text.periods import whole_year

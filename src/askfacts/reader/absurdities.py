@@ -7,6 +7,7 @@ from itertools import combinations, takewhile
 from askfacts.facts import Period, Relation, Schema, Step, ValueType
 from askfacts.plans import Plan
 from askfacts.plans.algebra import (
+    All,
     Attribute,
     Between,
     Calculate,
@@ -14,6 +15,7 @@ from askfacts.plans.algebra import (
     Condition,
     Either,
     Exists,
+    Follow,
     Has,
     Not,
     Things,
@@ -52,7 +54,7 @@ def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
         + 2 * _says_yes_to_which(proposal, clues)
         + _takes_either_for_both(proposal.plan, clues)
         + _counts_rows_for_a_figure(proposal, clues)
-        + 2 * _adds_up_what_is_counted(proposal.plan, clues)
+        + 2 * _reads_what_is_counted(proposal.plan, clues)
         + _ranks_numbers_as_text(proposal.plan, clues.atlas.schema)
         + _mistakes_the_scale(proposal, clues)
         + 2 * _ignores_a_unit(proposal, clues)
@@ -147,10 +149,10 @@ def _counts_rows_for_a_figure(proposal: Proposal, clues: Clues) -> bool:
     )
 
 
-def _adds_up_what_is_counted(plan: Plan, clues: Clues) -> bool:
-    """ "How many fines" is no sum of a column called "fine" that has cents."""
+def _reads_what_is_counted(plan: Plan, clues: Clues) -> bool:
+    """ "How many fines" is no sum or list of a column called "fine" that has cents."""
     match plan:
-        case Total("sum", _, Attribute((*_, step))):
+        case Total("sum", _, Attribute((*_, step))) | Follow(Where() | All(), step):
             column = clues.atlas.schema.relations[step.relation]
             return any(isinstance(value, float) for value in column.examples) and any(
                 token.norm != singular(token.norm) == column.label.split(" ")[-1]

@@ -48,7 +48,7 @@ def _unit_by_range(value: float, unit: str, relation: Relation) -> str | None:
     low, high = relation.low, relation.high
     if not (is_number(low) and is_number(high)):
         return None
-    if unit in ("%", "fraction") and relation.unit in (None, "%"):
+    if unit in ("%", "fraction") and convert(1, relation.unit or "%", "%") == 1:
         percent = value if unit == "%" else 100 * value
         return "fraction" if 0 <= low <= high <= 1 and percent >= _LEAST_PERCENT else None
     if relation.unit or unit not in _DURATIONS or not is_far(value, relation):

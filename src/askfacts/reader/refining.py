@@ -189,7 +189,7 @@ def _in_named_part(proposal: Proposal, proposals: Proposals) -> Plan:
     table = whole if whole in part.parents else part.key
     spans = proposals.features.pairs[[item for _, item in proposal.actions], :, IN_SPAN]
     kinds = slice(clues.first_kind, clues.first_mention)
-    spelt = _spelt(proposals, kinds, KIND_SPELT, "kind spelt", ~spans.any(axis=0))
+    spelt = _spelt(proposals, kinds, KIND_SPELT, "kind spelt", spans.max(axis=0) == 0)
     named = [key for key in compress(atlas.kinds, spelt) if key.rpartition("/")[0] == table]
     if len(named) == 1 and table in atlas.schema.kinds[named[0]].parents:
         return swapped(proposal.plan, {All(part.key): All(named[0])})
