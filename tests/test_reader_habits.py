@@ -26,7 +26,7 @@ Ed Fox,1st,36,yes,3,110,0.15,8,17
 
 
 @pytest.fixture(scope="module")
-def ask(tmp_path_factory):
+def memories(tmp_path_factory):
     root, memories = tmp_path_factory.mktemp("habits"), {}
     for name, text in FILES.items():
         (root / name).parent.mkdir(exist_ok=True)
@@ -34,7 +34,7 @@ def ask(tmp_path_factory):
     for folder in root.iterdir():
         memories[folder.name] = Memory()
         memories[folder.name].add(folder)
-    return lambda folder, question: memories[folder].ask(question)
+    return memories
 
 
 @pytest.mark.parametrize(
@@ -56,13 +56,30 @@ def ask(tmp_path_factory):
         ("summit", "How many countries are there?", [5]),
     ],
 )
-def test_it_is_read_as_its_owner_means(ask, folder, question, expected):
-    assert sorted(ask(folder, question).values) == expected
+def test_it_is_read_as_its_owner_means(memories, folder, question, expected):
+    assert sorted(memories[folder].ask(question).values) == expected
 
 
 @pytest.mark.parametrize(
     ("folder", "question"),
     [("regatta", "age of zyzzyva"), ("regatta", "Who has a duration under 2 km?")],
 )
-def test_what_cannot_be_placed_is_declined(ask, folder, question):
-    assert ask(folder, question).status == "unknown"
+def test_what_cannot_be_placed_is_declined(memories, folder, question):
+    assert memories[folder].ask(question).status == "unknown"
+
+
+def test_a_chat_stays_on_a_nameless_row_and_moves_between_files(memories):
+    chat = memories["gauges"].chat()
+    turns = [
+        "What was the wind at Vantry on 2 January 2024?",
+        "and the rain?",
+        "what about Skarvik",
+    ]
+    assert [chat.ask(turn).values for turn in turns] == [[19.5], [2.5], [0.5]]
+
+
+def test_those_are_not_an_older_list_when_the_last_was_declined(memories):
+    chat = memories["regatta"].chat()
+    assert chat.ask("Who is in the first division?").values
+    assert chat.ask("Which of the friends of Bo Chen are left-handed?").status == "unknown"
+    assert chat.ask("Which of those is the oldest?").status != "answered"

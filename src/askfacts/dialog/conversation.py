@@ -34,6 +34,7 @@ MOST_READS = 4
 _NO_QUESTION = "that is not a question."
 _FORGOTTEN = "I cannot tell which earlier thing that is. Ask again with its name."
 _NO_YEAR = "I cannot tell which year that is. Ask again with the year."
+_PASSED_OVER = 0.5
 _SURE_FOCUS = 0.7  # above this, a declined turn is blamed on its question, and not on its pronoun
 
 
@@ -135,7 +136,8 @@ class Conversation:
             trials, priors = try_likeliest(situation.intents, chances, trier, least == 0)
             evidence = picker.signs(trials, priors, graph)
             meant, right = picker.weigh(listener.model.picker, NumPyBackend(), evidence)
-            ranked = _ranked(trials, (meant * right).tolist())
+            trusts = [_trust(trial.intent, utterance, self.history[-1].turn) for trial in trials]
+            ranked = _ranked(trials, (meant * right * trusts).tolist())
             referents = [None, *(node.referent for node in graph.nodes)]
             spread = sorted(zip(referents, focus, strict=True), key=lambda pair: -pair[1])
         else:
@@ -262,15 +264,17 @@ def _ranked(trials: list[Trial], chances: list[float]) -> list[tuple[Trial, floa
     for trial, chance in sorted(zip(trials, chances, strict=True), key=lambda pair: -pair[1]):
         if trial.plans:
             best.setdefault(trial.key, trial)
-            totals[trial.key] += chance * _trust(trial.intent)
+            totals[trial.key] += chance
     return sorted(((best[key], totals[key]) for key in best), key=lambda pair: -pair[1])
 
 
-def _trust(intent: Intent) -> float:
+def _trust(intent: Intent, utterance: Utterance, last: Turn) -> float:
     """A question on an earlier answer is wrong if that was. An edit's confidence has this in it."""
     if intent.plans or intent.node is None:
         return 1.0
-    return intent.node.trust
+    # "Which of those" may well mean the list that was just asked for in vain.
+    passes_over = utterance.chooses and intent.node.age > 0 and not last.answered
+    return intent.node.trust * (_PASSED_OVER if passes_over else 1)
 
 
 def _decided(

@@ -17,7 +17,7 @@ def fits(
     """Whether the plan could be what a follow-up asks."""
     assert intent.node
     pool, last = intent.node.referent, graph.history[-1].turn
-    if plan == last.plan and last.answered:
+    if plan == last.plan and (last.answered or utterance.has("else")):
         # "What else did he write?" is not "who wrote it?" over again.
         was_told_who = any(node.answers_who and not node.age for node in graph.nodes)
         return not (utterance.has("else") or (utterance.is_personal and was_told_who))

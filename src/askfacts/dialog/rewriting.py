@@ -56,6 +56,8 @@ class Rewriter:
         if not self._kept:
             return
         if not each.is_set:
+            if self._is_nameless(each):  # its table stands in for it
+                yield self._finished(next(self._with_noun(node)), [])
             for text in self._with_name(node, self._name(each, each.things[:1])):
                 yield self._finished(text, each.things[:1])
             return
@@ -296,6 +298,10 @@ class Rewriter:
         nouns = [noun for noun in nouns if any(map(str.isalpha, noun))]
         nouns.sort(key=lambda noun: noun.isascii() != (self._language == "en"))
         return plural(self._language, nouns[0]) if nouns else form(self._language, "rows")
+
+    def _is_nameless(self, each: Referent) -> bool:
+        kinds = self._likeness.atlas.schema.kinds
+        return any(each.name == kinds[key].label for key in each.kinds)
 
     def _name(self, each: Referent, things: Sequence[ThingId]) -> str:
         if each.type is not ValueType.THING:

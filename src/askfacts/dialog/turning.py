@@ -1,12 +1,24 @@
-"""Ask the last question again with another total, order or rank: "and the lowest?"."""
+"""Ask the last question again with another total, order, rank or sheet: "and the lowest?"."""
 
 from dataclasses import replace
 
 from askfacts.dialog.history import Turn, spine
+from askfacts.dialog.likeness import stems_of
 from askfacts.dialog.utterance import Utterance
 from askfacts.dialog.words import words
 from askfacts.facts import Schema, ValueType
-from askfacts.plans import Attribute, Figures, Follow, Function, Plan, Summary, Tabulate, Top, Total
+from askfacts.plans import (
+    All,
+    Attribute,
+    Figures,
+    Follow,
+    Function,
+    Plan,
+    Summary,
+    Tabulate,
+    Top,
+    Total,
+)
 from askfacts.plans.trees import parts_of_type, swapped
 
 _FUNCTIONS: dict[str, Function] = {"mean": "mean", "high": "max", "low": "min", "sum": "sum"}
@@ -14,6 +26,8 @@ _FUNCTIONS: dict[str, Function] = {"mean": "mean", "high": "max", "low": "min", 
 
 def turned(utterance: Utterance, turn: Turn, schema: Schema) -> Plan | None:
     plan = turn.plan
+    if plan and (moved := _in_another_part(plan, utterance, schema)):
+        return moved
     if plan is None or not utterance.stems(utterance.content) <= set(turn.stems):
         return None
     ranks = [each for span in utterance.given for each in span.quantities[:1]]
@@ -39,6 +53,20 @@ def turned(utterance: Utterance, turn: Turn, schema: Schema) -> Plan | None:
         return swapped(plan, {top: replace(top, k=top.k + 1, only_last=True)})
     changed = function and _with_function(plan, function, top, utterance, schema)
     return changed if changed and changed != plan else None
+
+
+def _in_another_part(plan: Plan, utterance: Utterance, schema: Schema) -> Plan | None:
+    """ "And the north?", where that is a sheet or file of the table that was just asked about."""
+    said = utterance.stems(utterance.content)
+    if not said or utterance.asks or utterance.given:
+        return None
+    for start in parts_of_type(plan, All):
+        tables = {start.kind, *schema.kinds[start.kind].parents}
+        for key, kind in schema.kinds.items():
+            is_part = key.rpartition("/")[0] in tables.intersection(kind.parents)
+            if is_part and key != start.kind and stems_of(kind.label) == said:
+                return swapped(plan, {start: All(key)})
+    return None
 
 
 def _figures(

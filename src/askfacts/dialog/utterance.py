@@ -186,10 +186,13 @@ class Utterance:
 
     @cached_property
     def asks_tersely(self) -> bool:
-        """Whether function words alone ask for an attribute: "where is it?", "who is it by?"."""
+        """Whether function words alone ask for an attribute: "where is it?", "who is in it?"."""
         norms = [self.tokens[at].norm for at in self.core]
         by_adverb = not set(norms).isdisjoint(words("adverbs")) and not self.has("list")
-        return by_adverb or (self.asks and norms[-1] in words("prepositions"))
+        pointer = self.pointer
+        lead = self.tokens[pointer.start - 1].norm if pointer and pointer.start else ""
+        is_placed = lead in words("prepositions") and lead not in words("partitives")
+        return by_adverb or (self.asks and (is_placed or norms[-1] in words("prepositions")))
 
     @cached_property
     def labels(self) -> list[int]:

@@ -50,6 +50,7 @@ def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
     return (
         2 * _contradicts_itself(proposal.plan, clues.atlas.schema)
         + 2 * (clues.says("beyond_words", free) or (clues.says("median_words", free) > averages))
+        + is_tautology(proposal.plan)
         + _invents_an_or(proposal.plan, clues)
         + 2 * _says_yes_to_which(proposal, clues)
         + _takes_either_for_both(proposal.plan, clues)
@@ -99,6 +100,17 @@ def _contradicts_itself(plan: Plan, schema: Schema) -> bool:
         tested(one) and tested(one) == tested(other) and (fixes(one, other) or fixes(other, one))
         for conditions in _conjunctions(plan)
         for one, other in combinations(conditions, 2)
+    )
+
+
+def is_tautology(plan: Plan) -> bool:
+    """The colour of the rows whose colour is red."""
+    if not isinstance(plan, Follow) or not isinstance(plan.source, Where):
+        return False
+    return any(
+        isinstance(test, Compare) and isinstance(test.operand, str) and test.comparison == "="
+        for test in next(_conjunctions(plan))
+        if getattr(test, "measure", None) == Attribute((plan.step,))
     )
 
 

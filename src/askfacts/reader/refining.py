@@ -28,6 +28,7 @@ from askfacts.plans.algebra import (
     Where,
 )
 from askfacts.plans.trees import parts_of_type, swapped
+from askfacts.reader.absurdities import is_tautology
 from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
@@ -148,7 +149,7 @@ def _completed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor
         return plan
     named = _spelt(proposals, slice(1, proposals.clues.first_kind), SPELT, "label spelt", free)
     columns = atlas.of_kinds((kind.key,)).steps
-    steps = [step for step in columns if named[step]]
+    steps = [s for s in columns if named[s] and not is_tautology(Follow(plan, atlas.steps[s]))]
     # A graph's things go by their ids, where a row with no name goes by its table's.
     if not steps and not kind.mediator and first.name != kind.label:
         return plan
