@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 Array: TypeAlias = Any  # a NumPy array or a torch tensor
+Vectors = TypeVar("Vectors")
 
 
 def digests(texts: Iterable[str]) -> np.ndarray:
     """A 64-bit key for each text, the same on every machine."""
     hashes = (blake2b(t.encode(errors="surrogatepass"), digest_size=8).digest() for t in texts)
     return np.frombuffer(b"".join(hashes), "<u8").astype(np.uint64)
+
+
+def unit_length(vectors: Vectors) -> Vectors:
+    """Along the last axis, in NumPy or torch. A vector of zeros stays so."""
+    x: Array = vectors
+    return cast(Vectors, x / ((x * x).sum(-1)[..., None] + 1e-9) ** 0.5)
 
 
 class Backend(Protocol):

@@ -61,9 +61,8 @@ def _in_another_part(plan: Plan, utterance: Utterance, schema: Schema) -> Plan |
     if not said or utterance.asks or utterance.given:
         return None
     for start in parts_of_type(plan, All):
-        tables = {start.kind, *schema.kinds[start.kind].parents}
         for key, kind in schema.kinds.items():
-            is_part = key.rpartition("/")[0] in tables.intersection(kind.parents)
+            is_part = key != kind.table == schema.kinds[start.kind].table
             if is_part and key != start.kind and stems_of(kind.label) == said:
                 return swapped(plan, {start: All(key)})
     return None

@@ -105,8 +105,7 @@ def words_in(tokens: Sequence[Token]) -> Wording:
 def sort_of(kind: str | None, schema: Schema) -> str:
     """The rows of one table are of one sort, whichever of its files they came from."""
     key = kind or ""
-    parents = schema.kinds[key].parents if key in schema.kinds else ()
-    return "thing:" + next((parent for parent in parents if key.startswith(f"{parent}/")), key)
+    return "thing:" + (schema.kinds[key].table if key in schema.kinds else key)
 
 
 def openings_of(wording: Wording) -> Iterator[Wording]:

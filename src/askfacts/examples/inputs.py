@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from askfacts.arrays import Array
+from askfacts.arrays import Array, unit_length
 from askfacts.examples.frames import GAPS, NAME, NUMBER, Wording
 from askfacts.examples.shapes import END, NOTHING, kind_symbol, step_of, step_symbol
 from askfacts.facts import Schema, Step, Thing, ValueType
@@ -216,11 +216,6 @@ class Catalogue:
         return np.ascontiguousarray(
             (self._shares[among] @ present[self._units[among]]).transpose(2, 0, 1)
         )
-
-
-def unit_length(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
-    return scaled
 
 
 def _spoken(wording: Wording) -> str:

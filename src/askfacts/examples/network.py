@@ -7,7 +7,7 @@ plan one symbol at a time, each attending over the question given the symbols be
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from askfacts.arrays import Array, Backend
+from askfacts.arrays import Array, Backend, unit_length
 from askfacts.examples.inputs import PLACES, Questions, Symbols
 from askfacts.text.model_files import DIMENSIONS
 
@@ -88,7 +88,7 @@ class Network:
             x,
             questions.vectors,
             (questions.present - 1) * 1e4,
-            unit(questions.vectors.sum(1)),
+            unit_length(questions.vectors.sum(1)),
             grams.sum(1),
         )
         memory = xp.normalise(self._layer("start", x.sum(1) / present.sum(1)))
@@ -105,7 +105,7 @@ class Network:
         dropped = xp.drop(hidden, _DROPOUT)
         # Before any training, a label is scored by its spelling and by the encoder alone.
         trust = 1 + self._layer("trust", dropped) / 4
-        meant = unit((attention[:, None] @ read.vectors)[:, 0])
+        meant = unit_length((attention[:, None] @ read.vectors)[:, 0])
         meant = 3 * (trust[:, :1] * meant + trust[:, 1:2] * read.sentence)
         scores = self._layer("choice", dropped) @ symbols.T / WIDTH**0.5 + meant @ labels.T
         return Hop(scores + (overlaps @ trust[:, 2:, None])[..., 0], hidden, attention)
@@ -115,9 +115,5 @@ class Network:
         return State(self.xp.normalise(state.memory + change), state.covered + hop.attention)
 
 
-def unit(x: Array) -> Array:
-    return x / ((x * x).sum(-1)[..., None] + 1e-8) ** 0.5
-
-
 def cosine(x: Array, y: Array) -> Array:
-    return (unit(x) * unit(y)).sum(-1)
+    return (unit_length(x) * unit_length(y)).sum(-1)

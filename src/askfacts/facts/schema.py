@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from askfacts.facts.values import Value
@@ -40,6 +41,11 @@ class Kind:
     names: tuple[str, ...] = ()  # the relations whose values, joined, name a member
     keys: tuple[str, ...] = ()  # the relations whose values identify a member
 
+    @property
+    def table(self) -> str:
+        """The key of the kind that this is one sheet or file of; or else its own."""
+        return next((key for key in self.parents if self.key.startswith(f"{key}/")), self.key)
+
 
 @dataclass(frozen=True, slots=True)
 class Relation:
@@ -71,13 +77,30 @@ class Relation:
         return self.count - self.entailed
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Schema:
     kinds: Mapping[str, Kind]
     relations: Mapping[str, Relation]
 
     def type_after(self, step: Step) -> ValueType:
         return ValueType.THING if step.inverse else self.relations[step.relation].type
+
+    def family(self, *keys: str) -> list[str]:
+        """These kinds and all their subkinds, the nearest first."""
+        found, seen = list(keys), set(keys)
+        for key in found:
+            children = self._children.get(key, ())
+            found += [child for child in children if child not in seen]
+            seen.update(children)
+        return found
+
+    @cached_property
+    def _children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {}
+        for kind in self.kinds.values():
+            for parent in kind.parents:
+                children.setdefault(parent, []).append(kind.key)
+        return children
 
     def kinds_called(self, name: str) -> dict[str, Kind]:
         """Those with this key or label, in any letter case."""

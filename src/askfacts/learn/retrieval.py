@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn import functional
 
+from askfacts.arrays import unit_length
 from askfacts.facts import Step, ThingId
 from askfacts.facts.progress import report, reporting_to
 from askfacts.learn.backend import TorchBackend
@@ -27,7 +28,6 @@ from askfacts.search.keys import (
     grams_of,
     piece_sizes,
     read,
-    unit,
     words_in,
 )
 from askfacts.search.learned import TOPIC, Learned
@@ -182,7 +182,7 @@ class Lessons:
         sums = functional.embedding_bag(
             places, vectors, firsts, mode="sum", per_sample_weights=sizes
         )
-        names: Tensor = unit(sums).reshape(*rows.shape, -1)
+        names: Tensor = unit_length(sums).reshape(*rows.shape, -1)
         return names
 
     def _wording(self, batch: Ints) -> Wording:

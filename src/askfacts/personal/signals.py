@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from askfacts.arrays import unit_length
 from askfacts.personal.showings import TRAITS, Catalogue, Showings
 from askfacts.verify.vectorised import (
     Cells,
@@ -24,7 +25,6 @@ from askfacts.verify.vectorised import (
     sparse,
     table,
     total,
-    unit,
 )
 
 DEEPEST = 30  # ranks from here on are alike
@@ -211,7 +211,7 @@ class Signals:
 
     def clicked_by(self, users: Ints, vectors: Floats) -> Floats:
         """The direction of each user's clicks, given a vector for each result of the history."""
-        return unit(self._clicked @ vectors)[find(self._users.keys, users)]
+        return np.asarray(unit_length(self._clicked @ vectors)[find(self._users.keys, users)])
 
 
 def _products(profiles: Floats | Sparse, owners: Ints, vectors: Floats | Sparse) -> Floats:

@@ -93,12 +93,7 @@ class Links:
         kinds = self.schema.kinds
         if kind in self._kinds or kinds[kind].count < 10 * len(nodes):
             return set(self.members(kind)).intersection(nodes)
-        family = {kind}
-        while children := {
-            key for key, k in kinds.items() if key not in family and family.intersection(k.parents)
-        }:
-            family |= children
-        things = self.things(nodes)
+        family, things = set(self.schema.family(kind)), self.things(nodes)
         return {n for n in nodes if n in things and family.intersection(things[n].kinds)}
 
 

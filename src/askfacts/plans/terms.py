@@ -107,9 +107,7 @@ class Terms:
 
     def _family(self, kinds: Collection[str]) -> set[str]:
         """These kinds with those below them, and then all that are above any of these."""
-        every, family = self.schema.kinds, set(kinds)
-        while more := {k for k in every if family.intersection(every[k].parents)} - family:
-            family |= more
+        every, family = self.schema.kinds, set(self.schema.family(*kinds))
         while more := {p for k in family & every.keys() for p in every[k].parents} - family:
             family |= more
         return family

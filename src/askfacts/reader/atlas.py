@@ -48,10 +48,6 @@ class Atlas:
     def __init__(self, store: FactReader) -> None:
         self.store, self.schema = store, store.schema()
         self._number(list(self.schema.relations.values()), list(self.schema.kinds))
-        self._children: dict[str, list[str]] = defaultdict(list)
-        for kind in self.schema.kinds.values():
-            for parent in kind.parents:
-                self._children[parent].append(kind.key)
         self._leaving: dict[str, dict[int, float]] = defaultdict(dict)
         for i, step in enumerate(self.steps):
             relation = self.relation(i)
@@ -104,11 +100,7 @@ class Atlas:
     def family(self, *keys: str) -> Collection[str]:
         """These kinds and all their subkinds."""
         if keys not in self._families:
-            found, seen = list(keys), set(keys)
-            for kind in found:
-                found += [child for child in self._children[kind] if child not in seen]
-                seen.update(self._children[kind])
-            self._families[keys] = dict.fromkeys(found)
+            self._families[keys] = dict.fromkeys(self.schema.family(*keys))
         return self._families[keys]
 
     def overlapping(self, key: str) -> Collection[str]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.process import cdist
 
+from askfacts.arrays import unit_length
 from askfacts.facts import Kind, Relation, ValueType
 from askfacts.reader.concepts import Concepts
 from askfacts.text import Encoder, Token, is_function_word, split, stem, words_of
@@ -90,7 +91,7 @@ class Glossary:
         views = np.array([distinct.index(unit) for unit in units]).reshape(-1, 3)
         vectors = self.meanings.of(distinct)
         raw = self.meanings.encoder.encode_tokens([question])[0]
-        in_context = _unit_length(raw)
+        in_context = unit_length(raw)
 
         def by_token(scores: Floats) -> Floats:  # (texts, distinct) → (texts, tokens)
             best: Floats = scores[:, views].max(axis=2)
@@ -117,9 +118,11 @@ class Glossary:
         ]
         found = by_word.max(axis=1)[:, [SPELLING, WORD]] * self._label_weights[:, None]
         weights = np.add.reduceat(self._label_weights, self._word_starts)[:, None]
-        sentence = self.vectors[1 : 1 + self.size] @ _unit_length(raw.mean(axis=0, keepdims=True)).T
-        whole = np.concatenate([np.add.reduceat(found, self._word_starts) / weights, sentence], 1)
-        alone = _unit_length(vectors[views].sum(axis=1))
+        gist: Floats = unit_length(raw.mean(axis=0, keepdims=True))
+        sentence = self.vectors[1 : 1 + self.size] @ gist.T
+        shares: Floats = np.add.reduceat(found, self._word_starts) / weights
+        whole = np.concatenate([shares, sentence], 1)
+        alone = unit_length(vectors[views].sum(axis=1))
         listed = self._concepts.match([token.norm for token in tokens])
         return Matches(np.concatenate(scores, axis=2), whole, in_context, alone, *listed)
 
@@ -182,8 +185,3 @@ def _starts(groups: Sequence[Sequence[str]]) -> NDArray[np.int64]:
 def _closeness(left: Floats, right: Floats) -> Floats:
     """Unrelated words have a cosine of about 0.3 with this encoder."""
     return np.clip((left @ right.T - 0.3) / 0.7, 0, 1).astype(np.float32)
-
-
-def _unit_length(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
-    return scaled

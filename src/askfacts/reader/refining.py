@@ -186,18 +186,15 @@ def _in_named_part(proposal: Proposal, proposals: Proposals) -> Plan:
         return proposal.plan
     atlas = clues.atlas
     part = atlas.schema.kinds[atlas.kinds[start.item - clues.first_kind]]
-    whole = part.key.rpartition("/")[0]
-    table = whole if whole in part.parents else part.key
     spans = proposals.features.pairs[[item for _, item in proposal.actions], :, IN_SPAN]
     kinds = slice(clues.first_kind, clues.first_mention)
     spelt = _spelt(proposals, kinds, KIND_SPELT, "kind spelt", spans.max(axis=0) == 0)
-    named = [key for key in compress(atlas.kinds, spelt) if key.rpartition("/")[0] == table]
-    if len(named) == 1 and table in atlas.schema.kinds[named[0]].parents:
+    said = compress(atlas.kinds, spelt)
+    named = [key for key in said if key != atlas.schema.kinds[key].table == part.table]
+    if len(named) == 1:
         return swapped(proposal.plan, {All(part.key): All(named[0])})
     is_said = proposals.features.pairs[start.item][:, [KIND_SPELT, KIND_LISTED]].max() > 0.5
-    if is_said or whole not in part.parents:
-        return proposal.plan
-    return swapped(proposal.plan, {All(part.key): All(whole)})
+    return proposal.plan if is_said else swapped(proposal.plan, {All(part.key): All(part.table)})
 
 
 def _narrowed(plan: Plan, proposals: Proposals, free: Flags, executor: Executor) -> Plan:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askfacts.arrays import Array, Backend, NumPyBackend
+from askfacts.arrays import Array, Backend, NumPyBackend, unit_length
 from askfacts.facts import Relation, Step
 from askfacts.search.learned import SLOTS, STEP_DIMENSIONS, Learned
-from askfacts.search.vectors import Floats, Ints, Lists, starts_of, unit_length
+from askfacts.search.vectors import Floats, Ints, Lists, starts_of
 from askfacts.text import Encoder, is_function_word, normalise
 from askfacts.text.model_files import PIECE_DIMENSIONS, PIECE_SCALE
 from askfacts.text.tokens import COMBINING, HAN
@@ -58,8 +58,8 @@ def read(weights: Mapping[str, Array], xp: Backend, wording: Wording) -> tuple[A
     slots = wording.around * SLOTS + xp.constant(np.arange(SLOTS))
     gates = xp.sigmoid(wording.priors + xp.take(weights["gates"], slots).sum(-1))
     sizes = gates * piece_sizes(weights, xp, wording.pieces)
-    name = unit((sizes[..., None] * wording.vectors).sum(-2))
-    spelt = unit(wording.vectors[..., :STEP_DIMENSIONS].sum(-2))
+    name = unit_length((sizes[..., None] * wording.vectors).sum(-2))
+    spelt = unit_length(wording.vectors[..., :STEP_DIMENSIONS].sum(-2))
     learned = (xp.take(weights["grams"], wording.grams) * (wording.grams > 0)[..., None]).sum(-2)
     worths = 2 ** weights["worths"]
     return NAME_WORTH * worths[0] * name, LABEL_WORTH * worths[1] * spelt + learned
@@ -67,10 +67,6 @@ def read(weights: Mapping[str, Array], xp: Backend, wording: Wording) -> tuple[A
 
 def piece_sizes(weights: Mapping[str, Array], xp: Backend, pieces: Array) -> Array:
     return 2 * xp.sigmoid(xp.take(weights["pieces"], pieces))
-
-
-def unit(x: Array) -> Array:
-    return x / ((x * x).sum(-1)[..., None] + 1e-9) ** 0.5
 
 
 class Keys:

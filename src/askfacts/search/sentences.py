@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from askfacts.arrays import unit_length
 from askfacts.facts.progress import report
 from askfacts.search.folder import SENTENCES, Folder, digest_of
-from askfacts.search.vectors import Floats, unit_length
+from askfacts.search.vectors import Floats
 from askfacts.text import Encoder
 from askfacts.text.language import language
 from askfacts.text.model_files import DIMENSIONS
@@ -95,7 +96,8 @@ class Sentences:
     @cached_property
     def _vague(self) -> Floats:
         words = [w for code in ("en", "zh") for w in language(code)["function_words"].split()[::3]]
-        return unit_length(self._encoder.encode(words).mean(axis=0))
+        mean: Floats = self._encoder.encode(words).mean(axis=0)
+        return unit_length(mean)
 
 
 def _plain(text: str) -> str:

@@ -75,9 +75,3 @@ def best(scores: Floats, most: int) -> Ints:
         return (-scores).argsort(kind="stable")
     chosen = scores.argpartition(-most)[-most:]
     return chosen.take((-scores.take(chosen)).argsort(kind="stable"))
-
-
-def unit_length(vectors: Floats) -> Floats:
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
-    scaled: Floats = vectors / np.maximum(lengths, 1e-6)
-    return scaled

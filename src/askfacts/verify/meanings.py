@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from askfacts.arrays import unit_length
 from askfacts.facts import ModelError
 from askfacts.facts.progress import report
 from askfacts.text import Encoder
-from askfacts.verify.vectorised import Floats, Ints, digests, find, pick, unit
+from askfacts.verify.vectorised import Floats, Ints, digests, find, pick
 
 DIMENSIONS = 128
 _BATCH = 4096
@@ -57,4 +58,4 @@ class Meanings:
 
 
 def _as_bytes(vectors: Floats) -> Ints:
-    return np.asarray(np.rint(127 * unit(vectors)), np.int8)
+    return np.asarray(np.rint(127 * unit_length(vectors)), np.int8)

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from askfacts.arrays import unit_length
 from askfacts.verify.graph import Triples
 from askfacts.verify.links import Links
 from askfacts.verify.nodes import TAGS_OF_A_SORT, Nodes
@@ -16,7 +17,6 @@ from askfacts.verify.vectorised import (
     highest,
     table,
     total,
-    unit,
 )
 
 _HOPS = 3  # from each end
@@ -33,8 +33,8 @@ class Nearness:
         self._walk = table(links.sources, links.targets, shape, 1 / self._degrees[links.sources])
         # A neighbour that has few others says more of a thing than a hub does.
         telling = table(links.sources, links.targets, shape, self._degrees[links.targets] ** -0.3)
-        near = unit(telling[:, :-1] @ meanings)
-        self._around = [near, unit(telling @ near)]
+        near = unit_length(telling[:, :-1] @ meanings)
+        self._around = [near, unit_length(telling @ near)]
         self._sampled = links.among(links.ranks < _SIBLINGS)
         words = links.graph.nodes.tags[:, :TAGS_OF_A_SORT]
         holders = np.bincount(words.indices, minlength=TAGS_OF_A_SORT)

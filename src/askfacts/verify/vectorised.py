@@ -86,10 +86,6 @@ def table(rows: Ints, columns: Ints, shape: tuple[int, int], values: Any = 1.0) 
     return sparse.csr_array((cells, (rows, columns)), shape=shape)
 
 
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6))
-
-
 def dots(left: Any, right: Any) -> Floats:
     """The dot product of each pair of rows, dense or sparse."""
     return np.asarray((left * right).sum(axis=1))
