@@ -120,8 +120,8 @@ class Glossary:
         weights = np.add.reduceat(self._label_weights, self._word_starts)[:, None]
         gist: Floats = unit_length(raw.mean(axis=0, keepdims=True))
         sentence = self.vectors[1 : 1 + self.size] @ gist.T
-        shares: Floats = np.add.reduceat(found, self._word_starts) / weights
-        whole = np.concatenate([shares, sentence], 1)
+        shares = np.add.reduceat(found, self._word_starts) / weights
+        whole = np.concatenate([shares, sentence], 1, dtype=np.float32)
         alone = unit_length(vectors[views].sum(axis=1))
         listed = self._concepts.match([token.norm for token in tokens])
         return Matches(np.concatenate(scores, axis=2), whole, in_context, alone, *listed)
