@@ -11,7 +11,7 @@ from askfacts.formats.content import Cell, Content, Graph, Table, Triple, Triple
 from askfacts.formats.headers import text_of, texts_of, usual_shape
 from askfacts.formats.triples import graph_of
 from askfacts.ingest.mapping import Mapping, suggestion
-from askfacts.ingest.words import ends_with, noun_of, says, topic_of
+from askfacts.ingest.words import WORDS, ends_with, noun_of, says, topic_of
 
 _SAMPLE = 20_000
 _MOST_RELATIONS = 200  # each becomes a kind
@@ -70,6 +70,8 @@ def _given_order(table: Table, given: Sequence[str]) -> list[int]:
 def _headed_order(table: Table) -> list[int] | None:
     if len(table.headers) != 3 or any(list in map(type, column) for column in table.columns):
         return None
+    if _without_direction(table) is not table:
+        return None
     for order in permutations(range(3)):
         start, relation, end = (table.headers[position] for position in order)
         if says(relation, "relation") and _is_end(start, "start") and _is_end(end, "end"):
@@ -85,6 +87,7 @@ def as_edges(table: Table, mapping: Mapping) -> list[Table] | None:
     """A table for each relation in a list of edges, with the two ends as its first columns."""
     if table.key or table.links or table.role != "rows" or mapping.kind(table.name).triples == ():
         return None
+    table = _without_direction(table)
     headers = table.headers
     ends = [next((h for h in headers if _is_end(h, which)), "") for which in ("start", "end")]
     if not all(ends):
@@ -92,13 +95,15 @@ def as_edges(table: Table, mapping: Mapping) -> list[Table] | None:
     columns = dict(zip(headers, table.columns, strict=True))
     if len(headers) == 2:
         spans = usual_shape([text_of(cell) for cell in columns[ends[0]][:200]]) != "text"
-        if spans and not _lists_edges(table):
+        if spans and not (_lists_edges(table) or table.undirected):
             return None  # the start and end of a period, or of a range
         return [replace(table, headers=ends, columns=[columns[h] for h in ends], role="edges")]
     sure = "relation" if _lists_edges(table) else "sure_relation"
     relation = next((header for header in headers if says(header, sure)), None)
     if relation is None:
-        return None
+        order = [*ends, *(header for header in headers if header not in ends)]
+        edges = replace(table, headers=order, columns=[columns[h] for h in order], role="edges")
+        return [edges] if table.undirected else None
     members = defaultdict(list)
     for index, cell in enumerate(columns[relation]):
         members[text_of(cell) or table.name].append(index)
@@ -112,6 +117,17 @@ def as_edges(table: Table, mapping: Mapping) -> list[Table] | None:
         edges = replace(table, name=name, headers=[*own], columns=[*own.values()], rows=rows)
         tables.append(replace(edges, role="edges"))
     return tables
+
+
+def _without_direction(table: Table) -> Table:
+    """Gephi's lists have a column that says "Undirected" in every row."""
+    for at, (header, cells) in enumerate(zip(table.headers, table.columns, strict=True)):
+        texts = (text_of(cell).lower() for cell in cells)
+        if cells and says(header, "relation") and all(t in WORDS.set("undirected") for t in texts):
+            headers = table.headers[:at] + table.headers[at + 1 :]
+            columns = table.columns[:at] + table.columns[at + 1 :]
+            return replace(table, headers=headers, columns=columns, undirected=True)
+    return table
 
 
 def _lists_edges(table: Table) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from askfacts.facts import Value, ValueType
 from askfacts.formats.content import Cell, Table
+from askfacts.formats.headers import unique_headers
 from askfacts.ingest.cells import Typed, type_column
 from askfacts.ingest.mapping import Mapping
 from askfacts.ingest.words import ends_with, period_of
@@ -19,6 +20,7 @@ from askfacts.text.clocks import is_clock
 
 Entry: TypeAlias = Value | list[Value] | None
 
+ENDS, SOURCE = "ends", "source"  # of an undirected edge, and of a row of one of several series
 _SAMPLE = 300
 # Each splits at the first digit or "@". Trying every one takes minutes on a long cell.
 _CODE = re.compile(r"[A-Z\d][A-Z\d_./-]{0,15}|[A-Za-z_./-]*\d[\w./-]*", re.ASCII)
@@ -157,6 +159,15 @@ class Frame:
 
     def relation(self, header: str) -> str:
         return f"{self.name}.{header}"
+
+    def added_relation(self, header: str) -> str:
+        """The key of a relation that is no column, apart from those that are."""
+        return self.relation(unique_headers([*self.columns, header])[-1])
+
+    @property
+    def added_relations(self) -> list[str]:
+        """The keys that such relations would have."""
+        return [self.added_relation(ENDS if self.role == "edges" else SOURCE)]
 
     def header_for(self, spelling: str) -> str | None:
         """This frame's header for a field as one of its parts spells it."""

@@ -12,7 +12,7 @@ from askfacts.facts import Kind, Relation, ThingId, ValueType
 from askfacts.facts.progress import report
 from askfacts.formats.content import Graph, Literal, Scalar
 from askfacts.ingest.blanks import BLANK
-from askfacts.ingest.cells import Typed
+from askfacts.ingest.cells import Typed, header_unit
 from askfacts.ingest.frames import Frame, token
 from askfacts.ingest.joining import Joiner
 from askfacts.ingest.mapping import Mapping
@@ -26,6 +26,7 @@ from askfacts.ingest.plumbing import (
     leads_to_addresses,
     may_mediate,
 )
+from askfacts.ingest.shorthand import spell_out
 from askfacts.ingest.vocabulary import (
     NAMING_ROLES,
     Predicate,
@@ -37,7 +38,8 @@ from askfacts.ingest.vocabulary import (
     name_from,
     text_in,
 )
-from askfacts.ingest.wording import label_from_values, spell_out, unit_in
+from askfacts.ingest.wording import label_from_values, unit_in
+from askfacts.ingest.words import WORDS, says
 from askfacts.ingest.world import UNTYPED, World
 from askfacts.store import Statements
 from askfacts.store.derived import numbers, row_numbers
@@ -315,7 +317,11 @@ def relation_of(
 ) -> Relation:
     if UNHEADED.fullmatch(label):
         label = label_from_values(list(dict.fromkeys(map(text_in, predicate.objects)))) or label
-    unit = typed.unit or (unit_in(description) if typed.type is ValueType.NUMBER else None)
+    unit = typed.unit
+    if typed.type is ValueType.NUMBER:
+        unit = unit or unit_in(description) or header_unit(label)
+    if says(label, "synonym_relation"):
+        synonyms = (*synonyms, *WORDS.list("synonym_wording"))
     return Relation(
         predicate.key, last_part(predicate.key), spell_out(label, typed.type), typed.type, 0, 0, 0,
         synonyms=synonyms, description=description, unit=unit, undecided=typed.undecided,

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import PurePath
 
-from askfacts.formats.headers import text_of, unique_headers
+from askfacts.formats.content import Cell
+from askfacts.formats.headers import text_of, unique_headers, usual_shape
 from askfacts.ingest.frames import Part, field_of
 from askfacts.ingest.mapping import Mapping
 from askfacts.ingest.words import WORDS, noun_of, says, terms, topic_of
@@ -44,6 +46,21 @@ class _Profile:
         common = mine.keys() & theirs.keys()
         alike = [len(mine[f] & theirs[f]) > min(len(mine[f]), len(theirs[f])) / 2 for f in common]
         return 2 * sum(alike) > len(alike)
+
+    def shares_only_dates(self, other: "_Profile") -> bool:
+        """As two series do that cover the same days."""
+        common = (texts for field, texts in self.texts().items() if field in other.texts())
+        if any(usual_shape(sorted(texts)) == "text" for texts in common):
+            return False
+        mine, theirs = (set(map(_cells, each.first_rows())) for each in (self, other))
+        return 2 * len(mine & theirs) <= min(len(mine), len(theirs))
+
+    def first_rows(self) -> Iterator[tuple[Cell, ...]]:
+        return islice(zip(*self.table.columns, strict=True), _ROWS_COMPARED)
+
+
+def _cells(row: Sequence[Cell]) -> frozenset[str]:
+    return frozenset(map(text_of, row))
 
 
 def group_tables(parts: Sequence[Part], mapping: Mapping) -> dict[str, list[Part]]:
@@ -107,7 +124,7 @@ def _kind_name(group: list[_Profile]) -> str:
     if any(word not in WORDS.set("table_noise") and not word.isdecimal() for word in common):
         return " ".join(common)
     stems = [PurePath(profile.part.source).name.partition(".")[0] for profile in group]
-    if all(group[0].shares_rows(profile) for profile in group[1:]):
+    if all(group[0].shares_rows(p) and not group[0].shares_only_dates(p) for p in group[1:]):
         # A name inside a file, such as a JSON key, says more than the file's own.
         return next((n for n, stem in zip(names, stems, strict=True) if n != stem), names[0])
     if len(set(stems)) == 1 and stems[0]:

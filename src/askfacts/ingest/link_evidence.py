@@ -152,7 +152,8 @@ def _could_be_ids(frame: Frame, column: Column, target: Target) -> bool:
 
 
 def _mostly_equal(column: Column, target: Target) -> bool:
-    pairs = zip(column.values, target.column.values, strict=True)
+    own = target.frame.texts(target.headers) if len(target.headers) > 1 else target.column.values
+    pairs = zip(column.values, own, strict=True)
     return 2 * sum(mine == theirs for mine, theirs in pairs if mine is not None) > column.filled
 
 

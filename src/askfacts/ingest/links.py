@@ -107,7 +107,8 @@ def _edge_end(frame: Frame, column: Column, targets: Sequence[Target]) -> dict[s
     if fitting:
         best = max(nodes or fitting, key=lambda target: target.share_of(column))
         return {header: Reference((header,), ((best.frame, best.headers),))}
-    if column.whole_numbers and len(frame.columns) > 2 and header != next(iter(frame.columns)):
+    is_object = header != next(iter(frame.columns)) and not frame.parts[0].table.undirected
+    if column.whole_numbers and len(frame.columns) > 2 and is_object:
         return {}  # the object of a statement may be a number
     return {header: _mixed(frame, column, targets) or Reference((header,), ())}
 

@@ -158,7 +158,7 @@ def choose_names(frame: Frame, mapping: Mapping) -> None:
         return
     free = [c for c in frame.columns.values() if c.header not in frame.links and c.filled]
     choices = [(_name_rank(frame, column), (column.header,)) for column in free]
-    ranked: list[tuple[int, tuple[str, ...]]] = [*choices, (8, _personal_name(frame, free))]
+    ranked: list[tuple[int, tuple[str, ...]]] = [*choices, (8, personal_name(frame))]
     ranked.sort(key=lambda choice: -choice[0])
     found = (
         headers for rank, headers in ranked if rank and headers and _names(frame, headers, rank)
@@ -177,6 +177,8 @@ def _name_rank(frame: Frame, column: Column) -> int:
         return 0
     if says(header, "whole_name"):
         return 7 if says(header, "node_class") else 9
+    if column.wording and _is_full_name(frame, header):
+        return 9
     if ends_with(header, "name") and (own or not noun):
         return 9 if own and len("".join(noun)) > 1 and terms(header)[-1] != "title" else 7
     if not column.wording:
@@ -216,6 +218,14 @@ def _name_rank(frame: Frame, column: Column) -> int:
     return int(not others or (grouped and telling and (numbered or not frame.key)))
 
 
+def _is_full_name(frame: Frame, header: str) -> bool:
+    """As "player full name" is in a table of players, and "name_full" in any."""
+    words = terms(header)
+    around = [word for word in noun_of(header) if word not in WORDS.set("full")]
+    marked = len(words) > 1 and not WORDS.set("full").isdisjoint(words)
+    return marked and (is_about(around, frame.name) if around else mentions(header, "name"))
+
+
 def _may_precede_a_name(frame: Frame, column: Column) -> bool:
     if column.header in frame.key:
         return True
@@ -230,7 +240,10 @@ def _records_events(frame: Frame) -> bool:
     )
 
 
-def _personal_name(frame: Frame, columns: list[Column]) -> tuple[str, ...]:
+def personal_name(frame: Frame) -> tuple[str, ...]:
+    """The headers of the rows' given and family names, in the order in which they are said."""
+    columns = [c for c in frame.columns.values() if c.header not in frame.links and c.filled]
+
     def part(key: str) -> dict[tuple[str, ...], str]:
         """The headers for one part of a name, by the words around it: "contact" first name."""
         found: dict[tuple[str, ...], str] = {}

@@ -34,7 +34,7 @@ from askfacts.ingest.world import World, relation_as_mapped
 from askfacts.store import Statements
 
 # Raise the number when inference changes: notes under another key are not trusted.
-FOOTING = "footing 2"
+FOOTING = "footing 3"
 NAME_PART = "name part"  # stands among the roles for a predicate that `may_name`
 
 
@@ -115,6 +115,7 @@ class Notebook:
         self._footing.tabled = sorted({part.source for frame in frames for part in frame.parts})
         for frame in frames:
             self._footing.tabular += [frame.name, *map(frame.relation, frame.columns)]
+            self._footing.tabular += frame.added_relations
             self._footing.tabular += [f"{frame.name}[{header}].row" for header in frame.columns]
 
     def _mark(self, mark: Mark, texts: Iterable[str]) -> None:

@@ -10,6 +10,13 @@ from typing import cast
 import numpy as np
 
 from askfacts.facts import Kind, Node, Relation, ThingId, ValueType
+from askfacts.ingest.edges import (
+    are_qualified_links,
+    both_ends,
+    direct_links,
+    is_undirected,
+    sides_of,
+)
 from askfacts.ingest.frames import Entry, Frame, Part, items_of, make_frame
 from askfacts.ingest.grouping import group_tables, is_subkind
 from askfacts.ingest.identity import identities
@@ -21,9 +28,11 @@ from askfacts.ingest.naming import (
     choose_names,
     class_header,
     parts_agree,
+    personal_name,
 )
 from askfacts.ingest.number_lists import item_statements, repeats_numbers
 from askfacts.ingest.references import resolve
+from askfacts.ingest.series import series_column, series_names
 from askfacts.ingest.wording import kind_words, relation_of, table_label
 from askfacts.ingest.words import ends_with, noun_of, terms, topic_of
 from askfacts.ingest.world import World
@@ -118,10 +127,11 @@ def _add_things(world: World, frame: Frame) -> None:
     )
     names = frame.texts(frame.names)
     keys = frame.texts(() if mediator else frame.key)
+    divided = not copies and not series_names(frame)
     things: list[ThingId] = []
     for (_, table), span in zip(frame.parts, frame.spans, strict=True):
         kinds = (frame.name,)
-        if not copies and is_subkind(table.name, frame.name, part_names):
+        if divided and is_subkind(table.name, frame.name, part_names):
             kinds = (_subkind(world, kind, table.name),)
         things += [
             world.thing(identity, name or key or label, kinds)
@@ -179,6 +189,12 @@ def _calls(frame: Frame, names: list[str], keys: list[str]) -> Iterator[tuple[st
             frame.things, frame.columns[header].values, names, strict=True
         ):
             yield from ((str(alias), thing, False) for alias in items_of(entry) if alias != name)
+    # A full name may have a middle name or a title that the person is not asked for by.
+    if len(frame.names) == 1 and (parts := personal_name(frame)):
+        rows = zip(frame.things, frame.texts(parts), frame.texts(parts[1:]), names, strict=True)
+        for thing, text, last, name in rows:
+            if last and last in name and text != name:
+                yield text, thing, False
 
 
 def _statements(world: World, frame: Frame, linked: dict[str, list[Entry]]) -> Iterator[Statements]:
@@ -186,19 +202,26 @@ def _statements(world: World, frame: Frame, linked: dict[str, list[Entry]]) -> I
     for source, table in frame.parts:
         places += numbers([world.place(source, table.sheet)]) * len(table.rows)
         rows += row_numbers(table.rows)
-    if _is_plain_edge(frame):
-        starts, ends = linked.values()
-        relation = Relation(
-            frame.name, frame.name, table_label(frame.name), ValueType.THING, 0, 0, 0
-        )
-        undirected = all(part.table.undirected for part in frame.parts)
-        stated = Statements(replace(relation, undirected=undirected))
-        for start, end, place, row in zip(starts, ends, places, rows, strict=True):
-            for subject in items_of(start):
-                _state(stated, int(subject), end, place, row)
-        return iter([stated])
+    sides = sides_of(frame, linked)
+    if sides and _is_plain_edge(frame):
+        return iter([direct_links(frame, sides, places, rows)])
+    added, folded = [], []
+    if sides and is_undirected(world, frame, sides):
+        added.append(both_ends(frame, sides))
+        folded = list(frame.columns)[:2]
+    # Without entailment, the direct links of undirected edges would run one way only.
+    if sides and (world.mapping.entail if folded else are_qualified_links(world, sides)):
+        world.statements.append([direct_links(frame, sides, places, rows)])
+    if names := series_names(frame):
+        added.append(series_column(frame, names))
+    world.statements.append(
+        _column_statements(relation, frame.things, entries, places, rows)
+        for relation, entries in added
+    )
     plain = {}
     for header, column in frame.columns.items():
+        if header in folded:
+            continue
         if header not in linked and repeats_numbers(column):
             world.statements.append(item_statements(world, frame, column, places, rows))
         else:

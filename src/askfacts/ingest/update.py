@@ -270,6 +270,7 @@ def without_collection() -> Iterator[None]:
 def _check_columns(mapping: Mapping, frames: Sequence[Frame]) -> None:
     """A mistyped column is an error. An unknown table is not, as it may be added later."""
     known = [f.relation(h) for f in frames for part in f.parts for h in part.table.headers]
+    known += [key for frame in frames for key in frame.added_relations]
     for key in mapping.relations.keys() - known:
         if any(key.startswith(frame.relation("")) for frame in frames):
             raise InputError(

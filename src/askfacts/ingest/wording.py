@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise, takewhile
+from pathlib import PurePath
 
 from askfacts.facts import Relation, Value, ValueType
+from askfacts.index.translations import groups_of, key_of
 from askfacts.ingest.frames import Column, Frame, field_of
 from askfacts.ingest.naming import is_about
+from askfacts.ingest.shorthand import spell_out
 from askfacts.ingest.words import (
     WORDS,
     ends_with,
@@ -24,6 +26,7 @@ from askfacts.text import is_function_word, singular, words_of
 from askfacts.text.units import unit_spellings
 
 _MOST = 0.6  # of some values, for what they share to describe them all
+_MANY = 8  # names, for them not to be of one class by chance
 _VERSION = re.compile(r"v?\d+(?:\.\d+)*")
 _PERSONAL_NAME = re.compile(r"(?:[A-Z]\S* ){1,3}[A-Z]\S+")
 _SHAPES = {
@@ -31,22 +34,6 @@ _SHAPES = {
     "website": re.compile(r"https?://\S+"),
     "code": re.compile(r"(?=.*[A-Z])[A-Z\d-]{2,12}"),
 }
-
-
-@cache
-def _long_forms(value_type: ValueType) -> dict[str, str]:
-    return dict(WORDS.list("shortened") + WORDS.list(f"shortened_{value_type}"))
-
-
-def spell_out(words: str, value_type: ValueType) -> str:
-    """Lower-case words without shorthand: "order qty" and "releaseyear", as people say them."""
-    spelled: list[str] = []
-    for word in re.sub(r"(?<=km) (?=2\b)", "", words).replace("#", " number ").rstrip("?*").split():
-        glued = word not in WORDS.set("not_glued") and word not in _long_forms(value_type)
-        endings = (e for e in WORDS.list("glued_word") if glued and word[3:].endswith(e))
-        ending = next(endings, "")
-        spelled += [word.removesuffix(ending), ending] if ending else [word]
-    return " ".join(_long_forms(value_type).get(word, word) for word in spelled) or words
 
 
 def unit_in(description: str) -> str | None:
@@ -64,16 +51,21 @@ def table_label(table: str) -> str:
 def kind_words(frame: Frame) -> tuple[str, tuple[str, ...]]:
     """The label and synonyms of a frame's kind: what one of its rows is."""
     whole = table_label(frame.name)
+    if frame.role == "edges" and says(whole, "vague_edge"):
+        label, *others = WORDS.list("edge_noun")
+        return label, tuple(others)
     label = _without_noise(whole)
     header = next(iter(frame.names[-1:] or frame.key[:1]), "")
-    noun = "" if frame.headless or header in frame.links else _noun_in(header)
+    unsaid = frame.headless or header in frame.links or len(frame.names) > 1
+    noun = "" if unsaid else _noun_in(header)
     defined = _defined_as(frame)
-    if not label or says(label, "vague_table"):
-        label = noun or defined or label or whole
+    if not label or says(label, "vague_table") or ends_with(label, "standard"):
+        defined = defined or _class_of_names(frame)
+        label = noun or defined or (label if says(label, "vague_table") else _with_file(frame))
     elif defined and ends_with(label, "collection"):
         label = defined
     others = [defined]
-    if frame.names and not is_about(terms(noun), frame.name):
+    if (frame.names or ends_with(header, "sure_id")) and not is_about(terms(noun), frame.name):
         others.append(noun)
     if _lists_people(frame):
         others.append("people")
@@ -82,6 +74,27 @@ def kind_words(frame: Frame) -> tuple[str, tuple[str, ...]]:
     synonyms = {terms(words): words for words in others if words}
     synonyms.pop(terms(label), None)
     return label, tuple(synonyms.values())
+
+
+def _with_file(frame: Frame) -> str:
+    """A list under a key that is only a number is told by its file's name, if that has the key."""
+    label = table_label(frame.name)
+    stem = table_label(PurePath(frame.parts[0].source).name.partition(".")[0])
+    return stem if len(frame.parts) == 1 and stem.endswith(label) else label
+
+
+def _class_of_names(frame: Frame) -> str:
+    """What the rows are, if their names are those of a closed class such as the countries."""
+    if len(frame.names) != 1 or len(names := frame.columns[frame.names[0]].sample) < _MANY:
+        return ""
+    keyed = frame.columns[frame.key[0]].sample if len(frame.key) == 1 else ()
+    counts = Counter(g for name in names for g in groups_of(key_of(str(name)), codes=False))
+    for group, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:1]:
+        coded = sum(group in groups_of(key_of(str(key))) for key in keyed)
+        # Only the better known members of some classes are listed; names and codes then agree.
+        if count > _MOST * len(names) or min(count, coded) >= _MANY:
+            return group
+    return ""
 
 
 def _without_noise(label: str) -> str:
@@ -102,7 +115,8 @@ def _noun_in(header: str) -> str:
     silent = ("description", "slug", "whole_name", "given_name", "family_name", "alias")
     if any(says(own, key) for key in silent) or mentions(own, "language"):
         return ""
-    noun = " ".join(word for word in noun_of(own) if word not in WORDS.set("description"))
+    marks = WORDS.set("description") | WORDS.set("full")
+    noun = " ".join(word for word in noun_of(own) if word not in marks)
     return spell_out(noun, ValueType.THING) if len(noun) > (2 if noun.isascii() else 1) else ""
 
 
@@ -162,7 +176,7 @@ def _header_label(column: Column) -> str:
     header = column.header
     if column.unit:
         header = re.sub(rf"[(\[（]{re.escape(column.unit)}[)\]）]", "", header).strip() or header
-    header = unwrapped(header)
+    header = unwrapped(WORDS.pattern("header_noise").sub("", header) or header)
     outer, _, inner = header.partition(".")
     if outer == "name" and inner:
         header = f"{inner} {outer}"

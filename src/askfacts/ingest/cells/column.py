@@ -21,13 +21,8 @@ from askfacts.ingest.cells.dates import (
     read_numeric_months,
 )
 from askfacts.ingest.cells.lists import split_lists
-from askfacts.ingest.cells.numbers import (
-    header_unit,
-    is_code,
-    read_numbers,
-    read_plain_numbers,
-    tidy,
-)
+from askfacts.ingest.cells.numbers import is_code, read_numbers, read_plain_numbers, tidy
+from askfacts.ingest.cells.units import header_unit
 from askfacts.ingest.cells.words import WORDS
 from askfacts.text.clocks import read_clocks
 

@@ -9,7 +9,6 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from askfacts.formats.words import plain_header
 from askfacts.ingest.cells.words import WORDS
 from askfacts.text.language import any_of
 from askfacts.text.units import convert
@@ -31,7 +30,6 @@ _WITH_POINT = re.compile(
     rf"({_WHOLE}{_GROUPED.format(',')}|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.(\d*))?"
 )
 _WITH_COMMA = re.compile(rf"({_WHOLE}{_GROUPED.format('[.]')})(?:,(\d+))?")
-_BRACKETED = re.compile(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]\s*$")
 _RESTATED = re.compile(r"([^()]*[^()\s]) ?\(([^()]+)\)")
 _MARKS = {".": "point", ",": "comma"}
 
@@ -214,19 +212,3 @@ def _value(pattern: re.Pattern[str], digits: str, factor: Decimal) -> int | floa
     if not math.isfinite(exact):
         return None
     return tidy(int(exact) if exact == exact.to_integral_value() else float(exact))
-
-
-def header_unit(header: str) -> str | None:
-    """The unit that a header states: "Weight (kg)", "price_usd", "Growth %", "月薪（万元）"."""
-    known = WORDS.set("units") | WORDS.set("currencies")
-    if bracketed := _BRACKETED.search(unicodedata.normalize("NFKC", header)):
-        parts = re.split(rf"[ /]|({any_of(WORDS.table('scales'))})", bracketed[1].lower())
-        stated = any(part in known or part in WORDS.table("scales") for part in parts if part)
-        return bracketed[1] if stated else None
-    if sign := re.search(r"[%$€£¥]", header):
-        return sign[0]
-    words = plain_header(header).split()
-    doubtful = WORDS.set("doubtful_units") | WORDS.set("doubtful_in_header")
-    if len(words) > 1 and words[-1] in known - doubtful:
-        return words[-1]
-    return None
