@@ -21,6 +21,14 @@ Ed Fox,1st,36,yes,3,110,0.15,8,17
     ),
     "gauges/skarvik.csv": "day,rain,wind\n2024-01-01,3.5,12.5\n2024-01-02,0.5,9.5\n",
     "gauges/vantry.csv": "day,rain,wind\n2024-01-01,1.5,15.5\n2024-01-02,2.5,19.5\n",
+    "hives/hives.csv": """\
+name,breed,weight (kg),price ($),survived
+Amber Hill,Buckfast,31.5,210,yes
+Lime Walk,Buckfast,40,180,no
+Quarry Top,Carniolan,35.5,250,yes
+Long Meadow,Carniolan,20,150,no
+Heather Bank,Carniolan,24,199,yes
+""",
     "summit/table2.csv": "name,delegates\nFrance,12\nKenya,7\nPeru,3\nJapan,9\nNorway,4\n",
 }
 
@@ -62,10 +70,41 @@ def test_it_is_read_as_its_owner_means(memories, folder, question, expected):
 
 @pytest.mark.parametrize(
     ("folder", "question"),
-    [("regatta", "age of zyzzyva"), ("regatta", "Who has a duration under 2 km?")],
+    [
+        ("regatta", "age of zyzzyva"),
+        ("regatta", "Who has a duration under 2 km?"),
+        ("hives", "What is the price of Amber Hill in euros?"),
+        ("hives", "What is the price of three Amber Hills?"),
+        ("hives", "Which hive's weight increased the most?"),
+    ],
 )
 def test_what_cannot_be_placed_is_declined(memories, folder, question):
     assert memories[folder].ask(question).status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("folder", "question", "expected"),
+    [
+        ("regatta", "What percentage of people passed?", 60),
+        ("regatta", "What fraction of the 2nd division passed?", 0.5),
+        ("regatta", "What percent of those who passed are in the 1st division?", 200 / 3),
+        ("hives", "survival rate of Buckfast hives", 50),
+        ("regatta", "What is the rebate percentage of Bo Chen?", 0.25),
+        ("hives", "What share of the hives are Buckfast?", 40),
+        ("hives", "Buckfast 品种占多少比例？", 40),
+        ("hives", "What is the weight of Amber Hill in grams?", 31_500),
+        ("hives", "What is the total weight in tonnes?", 0.151),
+        ("hives", "What is the weight of Amber Hill in kilos?", 31.5),
+    ],
+)
+def test_shares_and_other_units_are_worked_out(memories, folder, question, expected):
+    answer = memories[folder].ask(question)
+    assert answer.values == [pytest.approx(expected)] and answer.evidence
+
+
+def test_the_best_of_each_group_is_named(memories):
+    answer = memories["hives"].ask("Which hive has the highest weight for each breed?")
+    assert sorted(answer.rows) == [["Lime Walk", "Buckfast", 40], ["Quarry Top", "Carniolan", 35.5]]
 
 
 def test_a_chat_stays_on_a_nameless_row_and_moves_between_files(memories):

@@ -85,6 +85,9 @@ CASES = [
     ([SUPPLIERS, {"top": 1, "by": {"sum": {"*": ["price", "stock"]}, "over": BACK}}],
      f"SELECT s.name FROM {JOINED} GROUP BY s.id ORDER BY sum(price * stock) DESC LIMIT 1"),
     ([TEA, {"follow": "price"}, {"difference": [PRODUCTS, {"max": "price"}]}], "SELECT 20.25"),
+    ([PRODUCTS, {"top": 1, "by": "price", "each": "supplier"}],
+     products("(supplier_id, price) IN (SELECT supplier_id, max(price) FROM products GROUP BY 1)")),
+    ([TEA, {"follow": "stock"}, {"percent_of": [PRODUCTS, {"max": "stock"}]}], "SELECT 100"),
     ([PRODUCTS, where("price", **{">": 99}), {"exists": True}], "SELECT 0"),
     ([TEA, {"related": [{"thing": "Green Valley"}]}], "SELECT 'supplier'"),
 ]  # fmt: skip
@@ -98,6 +101,15 @@ def test_a_plan_gives_what_sql_does(both, plan, query):
     assert sorted(map(tuple, rows)) == sorted(database.execute(query))
     assert (answer.status, answer.confidence) == ("answered", 1)
     assert answer.evidence[0].source == "shop.sqlite"
+
+
+def test_numbers_are_converted_within_their_dimension():
+    with Memory() as memory:
+        memory.add([{"name": "Kiln", "heat (°C)": 100}, {"name": "Shed", "heat (°C)": 5}], name="x")
+        heats = [{"all": "x"}, {"follow": "heat"}]
+        assert memory.run([*heats, {"convert": "fahrenheit"}]).values == [212, 41]
+        with pytest.raises(AskFactsError, match="own: °C"):
+            memory.run([*heats, {"convert": "kg"}])
 
 
 def test_a_sort_keeps_its_order(both):
@@ -134,6 +146,7 @@ def nested(depth):
         ([SUPPLIERS, where("joined", **{">": "March"})], "give a date such as"),
         ([PRODUCTS, where("price", above=3)], 'no option "above"; it takes =, <'),
         ([PRODUCTS, {"sum": "name"}], "needs numbers"),
+        ([TEA, {"follow": "price"}, {"convert": "kg"}], "like the numbers' own: none"),
         ([PRODUCTS, {"count": []}, {"follow": "price"}], "step 3: that needs a set"),
         ([PRODUCTS, {"follow": "price"}, {"+": [TEA, {"follow": "price"}]}], "gives 5"),
         ([PRODUCTS, {"where": nested(20)}], "nested more than 16 deep"),

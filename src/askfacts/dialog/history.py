@@ -18,6 +18,7 @@ from askfacts.plans import (
     Figures,
     Follow,
     Group,
+    InUnit,
     Plan,
     SetPlan,
     Summary,
@@ -118,7 +119,7 @@ def spine(plan: Plan) -> Iterator[Plan]:
             yield from spine(totals[0].source)
         case Combine("and" | "without", source):
             yield from spine(source)
-        case Follow() | Where() | Top() | Group() | Total() | Tabulate() | Exists():
+        case Follow() | Where() | Top() | Group() | Total() | Tabulate() | Exists() | InUnit():
             yield from spine(plan.source)
 
 

@@ -74,6 +74,14 @@ class Top:
 
 
 @dataclass(frozen=True, slots=True)
+class Each:
+    """A ranking that is made once among the members that share each value of `key`."""
+
+    ranking: Top
+    key: Path
+
+
+@dataclass(frozen=True, slots=True)
 class Group:
     """The things or values that `key` reaches from the source, each with the rows that reach it.
 
@@ -199,12 +207,21 @@ class Total:
 class Calculate:
     """Arithmetic on two plans that each give one number or date. "-" is the absolute difference.
 
-    "<" and ">" compare the two, and give yes or no.
+    "<" and ">" give yes or no. "%" is the left as a percentage of the right.
     """
 
-    operator: Operator | Literal["<", ">"]
+    operator: Operator | Literal["<", ">", "%"]
     left: Plan
     right: Plan
+
+
+@dataclass(frozen=True, slots=True)
+class InUnit:
+    """A plan's numbers, converted from one unit to another of the same dimension."""
+
+    source: Plan
+    old: str
+    new: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,7 +254,7 @@ class Related:
     right: SetPlan
 
 
-SetPlan: TypeAlias = Things | All | Follow | Where | Combine | Top | Group
+SetPlan: TypeAlias = Things | All | Follow | Where | Combine | Top | Each | Group
 Measure: TypeAlias = Attribute | Arithmetic | Summary
 Condition: TypeAlias = Compare | Between | Contains | Has | OfKind | ValidAt | Not | Either
-Plan: TypeAlias = SetPlan | Total | Calculate | Tabulate | Figures | Exists | Related
+Plan: TypeAlias = SetPlan | Total | Calculate | InUnit | Tabulate | Figures | Exists | Related

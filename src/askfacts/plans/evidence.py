@@ -12,11 +12,13 @@ from askfacts.plans.algebra import (
     Combine,
     Compare,
     Condition,
+    Each,
     Either,
     Exists,
     Figures,
     Follow,
     Group,
+    InUnit,
     Measure,
     Not,
     OfKind,
@@ -68,7 +70,7 @@ class Evidence:
                 return facts or self.of(source)
             case Figures(totals):
                 return [fact for total in totals for fact in self.of(total)]
-            case Exists(source):
+            case Exists(source) | InUnit(source):
                 return self.of(source)
             case Related(left, right):
                 starts, ends = self.members(right), self.members(left)
@@ -99,7 +101,7 @@ class Evidence:
             case Follow(source, step):
                 # The step may have led back to the start alone, which is left out.
                 return self.of(source) + list(self._trace(self.members(source), (step,)))
-            case Top(source) | Group(source):
+            case Top(source) | Group(source) | Each(Top(source)):
                 return self.of(source)
             case Combine(_, left, right):
                 return self.of(left) + self.of(right)
@@ -126,6 +128,9 @@ class Evidence:
             case Top(source, what):
                 yield from self._support(source, wanted)
                 yield from self._measured(wanted, what)
+            case Each(top, key):
+                yield from self._support(top, wanted)
+                yield from self._trace(wanted, key)
             case Group(source, key, by):
                 rows = self.members(source).only(wanted.rows().nodes)
                 yield from self._support(source, rows)

@@ -12,10 +12,12 @@ from askfacts.plans.algebra import (
     Combine,
     Compare,
     Condition,
+    Each,
     Exists,
     Figures,
     Follow,
     Group,
+    InUnit,
     Path,
     Plan,
     Related,
@@ -31,10 +33,11 @@ from askfacts.plans.pushdown import Pushdown
 from askfacts.plans.related import chains
 from askfacts.plans.results import Members, Result
 from askfacts.plans.sampling import Sample
-from askfacts.plans.scalars import calculate, sort_key, within
+from askfacts.plans.scalars import calculate, is_number, sort_key, tidy, within
 from askfacts.plans.scanning import Many, Scanner, ScanningConditions
 from askfacts.plans.wording import Wording
 from askfacts.store.interface import FactReader
+from askfacts.text.units import convert
 
 
 class Executor:
@@ -79,6 +82,9 @@ class Executor:
                 if number is None:
                     return Result(ValueType.NUMBER, [])
                 return Result(ValueType.NUMBER, [abs(number) if operator == "-" else number])
+            case InUnit(source, old, new):
+                numbers = (convert(n, old, new) for n in self.run(source).members if is_number(n))
+                return Result(ValueType.NUMBER, [tidy(n) for n in numbers if n is not None])
             case Tabulate(source, columns):
                 members = self._members(source)
                 types, rows_of = measures.tabulate(self._links, members, columns)
@@ -146,6 +152,11 @@ class Executor:
                 members = self._members(source)
                 members = self._links.leaders(members, plan.measure, plan.k, plan.descending)
                 return members.only(measures.rank(self._links, members, plan))
+            case Each(top, key):
+                members, parts = self._members(top.source), self._members(Group(top.source, key))
+                each = (members.only(parts.rows_of(node)) for node in parts.nodes)
+                best = (node for rows in each for node in measures.rank(self._links, rows, top))
+                return members.only(dict.fromkeys(best))
             case Group(source, key, by):
                 rows = self._members(source)
                 kind, keys = measures.measure(self._links, rows, Attribute(key))

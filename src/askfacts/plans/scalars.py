@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, Literal, TypeAlias, TypeGuard
 
 from askfacts.facts import Node, Period, ValueType
 from askfacts.plans.algebra import Operator
@@ -76,7 +76,7 @@ def add_up(numbers: Sequence[int | float]) -> int | float:
 
 
 def calculate(
-    operator: Operator, left: Node, right: Node, types: tuple[ValueType, ValueType]
+    operator: Operator | Literal["%"], left: Node, right: Node, types: tuple[ValueType, ValueType]
 ) -> int | float | None:
     if types == (ValueType.DATE, ValueType.DATE) and operator == "-":
         try:
@@ -95,4 +95,6 @@ def calculate(
             result = tidy(left * right)
         case "/":
             result = tidy(left / right) if right else math.nan
+        case "%":
+            result = tidy(100 * left / right) if right else math.nan
     return result if math.isfinite(result) else None

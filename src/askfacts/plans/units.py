@@ -6,9 +6,11 @@ from askfacts.plans.algebra import (
     Attribute,
     Calculate,
     Combine,
+    Each,
     Figures,
     Follow,
     Group,
+    InUnit,
     Measure,
     Plan,
     Summary,
@@ -39,8 +41,12 @@ def unit_of(part: Plan | Measure, schema: Schema) -> str | None:
     match part:
         case Follow(_, step) | Group(_, (*_, step)) | Attribute((*_, step)):
             return None if step.inverse else schema.relations[step.relation].unit
-        case Where(source) | Top(source) | Combine(_, source):
+        case Where(source) | Top(source) | Each(source) | Combine(_, source):
             return unit_of(source, schema)
+        case InUnit(new=unit):
+            return unit
+        case Calculate("%"):
+            return "%"
         case Total(function, source, measure):
             inner = unit_of(source if measure == Attribute() else measure, schema)
         case Summary(function, path, of):

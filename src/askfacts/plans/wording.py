@@ -15,12 +15,14 @@ from askfacts.plans.algebra import (
     Compare,
     Condition,
     Contains,
+    Each,
     Either,
     Exists,
     Figures,
     Follow,
     Group,
     Has,
+    InUnit,
     Measure,
     Not,
     OfKind,
@@ -93,6 +95,8 @@ class Wording:
                 return joined[operator].format(*sides)
             case Top():
                 return f"{self.plan(plan.source)}, {self._ranking(plan)}"
+            case Each(top, key):
+                return f"{self.plan(top)} for each {self._path(key)}"
             case Group(source, key, by):
                 within = f"{by} of " if by else ""
                 return f"{self._part(source)} grouped by {within}{self._path(key)}"
@@ -102,6 +106,10 @@ class Wording:
                 return f"{_FUNCTIONS[function]} {self._term(what)} of {self.plan(source)}"
             case Calculate("-", left, right):
                 return f"difference between {self._part(left)} and {self._part(right)}"
+            case Calculate("%", left, right):
+                return f"({self.plan(left)}) as a % of ({self.plan(right)})"
+            case InUnit(source, old, new):
+                return f"{self.plan(source)}, converted from {old} to {new}"
             case Calculate(operator, left, right):
                 return f"({self.plan(left)}) {_OPERATORS[operator]} ({self.plan(right)})"
             case Tabulate(source):
@@ -156,7 +164,7 @@ class Wording:
                 return by
             case Follow(_, step) | Group(_, (*_, step)) if not step.inverse:
                 return self.step(step)
-            case Where(source) | Top(source) | Combine(_, source):
+            case Where(source) | Top(source) | Each(source) | Combine(_, source):
                 return self._noun(source)
         return "name"
 

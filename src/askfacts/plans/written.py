@@ -11,8 +11,10 @@ from askfacts.plans.executor import Executor
 from askfacts.plans.scalars import is_number, span
 from askfacts.plans.terms import LONGEST_PATH, Scope, Terms
 from askfacts.plans.trees import parts
+from askfacts.plans.units import unit_of
 from askfacts.plans.wording import describe
 from askfacts.store import FactReader
+from askfacts.text.units import convert
 
 MOST_PARTS = 300
 MOST_STEPS = 20
@@ -28,12 +30,17 @@ LANGUAGE = (
 
 _FUNCTIONS = get_args(a.Function)
 _ARITHMETIC = get_args(a.Operator)
-_CALCULATIONS = {"+": "+", "*": "*", "/": "/", "difference": "-"}
+_CALCULATIONS = {"+": "+", "*": "*", "/": "/", "difference": "-", "percent_of": "%"}
 _PLACES = {"contains": "anywhere", "starts_with": "start", "ends_with": "end"}
 _TESTS = (*get_args(a.Comparison), "!=", "in", "between", *_PLACES)
 _STEPS = ("follow", "where", "and", "or", "without", "top", "sort", "group", *_FUNCTIONS)
-_STEPS += ("table", "exists", "related", *_CALCULATIONS)
-_OPTIONS = {"thing": ["type"], "follow": ["transitive"], "top": ["by", "order"], "sort": ["order"]}
+_STEPS += ("table", "exists", "related", "convert", *_CALCULATIONS)
+_OPTIONS = {
+    "thing": ["type"],
+    "follow": ["transitive"],
+    "top": ["by", "order", "each"],
+    "sort": ["order"],
+}
 _OPTIONS |= {"group": ["by"], "valid": ["at"], "value": list(_TESTS)}
 _COMPARABLE = ({ValueType.DATE, ValueType.NUMBER}, {ValueType.THING, ValueType.TEXT})
 _NUMBER = Scope(ValueType.NUMBER)
@@ -80,6 +87,11 @@ class _Reader:
             operator = cast(a.Operator, _CALCULATIONS[word])
             _check_arithmetic(operator, scope, theirs)
             return a.Calculate(operator, plan, other), _NUMBER
+        if word == "convert":
+            old = unit_of(plan, self.store.schema())
+            if not (old and isinstance(given, str) and convert(1, old, given) is not None):
+                raise InputError(f'"convert" takes a unit like the numbers\' own: {old or "none"}')
+            return a.InUnit(plan, old, given), _NUMBER
         source = _as_set(plan)
         if word in _FUNCTIONS:
             what, values = self._measure(given, scope)
@@ -104,7 +116,10 @@ class _Reader:
                 combined = a.Combine(word, source, _as_set(other))
                 return combined, scope._replace(kinds=scope.kinds | theirs.kinds)
             case "top" | "sort":
-                return self._ranked(step, source, scope), scope
+                ranked = self._ranked(step, source, scope)
+                if "each" in step:
+                    return a.Each(ranked, self.terms.path(step["each"], scope)[0]), scope
+                return ranked, scope
             case "group":
                 path, keys = self.terms.path(given, scope)
                 if (by := step.get("by")) not in (None, "year", "month") or (

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from askfacts.facts import Step
@@ -12,7 +11,8 @@ from askfacts.plans import Compare, Plan
 from askfacts.plans.trees import parts_of_type
 from askfacts.reader.clues import Clues
 from askfacts.reader.glossary import phrases_of
-from askfacts.text import singular, split
+from askfacts.reader.rewording import reworded
+from askfacts.text import singular
 from askfacts.text.language import LANGUAGES, any_of, language
 
 
@@ -22,7 +22,7 @@ def with_relatives_spelt(clues: Clues) -> Clues:
         for pattern, wording in words["forms"]:
             found = re.search(pattern.format(term=f"({any_of(words['steps'])})"), clues.question)
             if found and _needs_steps(found[1], steps := words["steps"][found[1]].split(), clues):
-                return _reworded(clues, *found.span(), wording.format(*steps))
+                return reworded(clues, *found.span(), wording.format(*steps))
     return clues
 
 
@@ -54,24 +54,3 @@ def _needs_steps(term: str, steps: Sequence[str], clues: Clues) -> bool:
         return False
     stated = clues.atlas.store.steps({thing for m in clues.mentions for thing in m.things[:10]})
     return not any(Step(key) in stated for key in called if singular(term) in called[key])
-
-
-def _reworded(clues: Clues, start: int, end: int, text: str) -> Clues:
-    """With these characters replaced, and what was found in the rest kept."""
-    question = clues.question[:start] + text + clues.question[end:]
-    tokens = split(question)
-    first = sum(token.end <= start for token in clues.tokens)
-    last, shift = sum(token.start < end for token in clues.tokens), len(tokens) - len(clues.tokens)
-    mentions = [m for m in clues.mentions if m.end <= first] + [
-        replace(m, start=m.start + shift, end=m.end + shift)
-        for m in clues.mentions
-        if m.start >= last
-    ]
-    quantities = [q for q in clues.quantities if q.end <= first] + [
-        q._replace(start=q.start + shift, end=q.end + shift)
-        for q in clues.quantities
-        if q.start >= last
-    ]
-    return replace(
-        clues, question=question, tokens=tokens, mentions=mentions, quantities=quantities
-    )

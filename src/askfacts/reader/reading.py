@@ -14,6 +14,7 @@ from askfacts.examples.term import Term, Terms
 from askfacts.facts import Undecided
 from askfacts.plans import Executor, Plan, Result
 from askfacts.reader.clues import Clues
+from askfacts.reader.extending import extended
 from askfacts.reader.glossary import Meanings
 from askfacts.reader.judge import Candidate, answer_key, run_all, signs, weigh
 from askfacts.reader.learned import Hearing, Ranked
@@ -22,6 +23,7 @@ from askfacts.reader.namesakes import readings_by_namesake
 from askfacts.reader.ordering import stated_first
 from askfacts.reader.proposer import Proposals, Proposer
 from askfacts.reader.reasons import unplaced, unrecorded
+from askfacts.reader.shares import as_share, share_asked
 from askfacts.store.interface import FactReader
 from askfacts.text import Encoder, split
 
@@ -31,6 +33,7 @@ MIN_CONFIDENCE = 0.6
 RIVAL = 0.25
 MOST_TOKENS = 100
 TAUGHT_TO_DECLINE = "this memory has been taught that its data cannot answer such a question."
+_BEYOND = "I cannot work that out in one step. Ask for its parts, or in the data's own units."
 _DOUBTED = "what was learned from examples leaves too much doubt about that question."
 
 
@@ -121,7 +124,15 @@ class Reader:
         """Raises `Undecided` if the best plan reads an unsettled column."""
         proposals = self.propose(clues, enough)
         ranked = self._ranked(proposals, run_all(proposals, executor))
-        return Shipped(ranked, lambda: unplaced(proposals))
+        if share := share_asked(clues, proposals, ranked[0][0] if ranked else None):
+            proposals = self.propose(share.clues, enough)
+            ranked = self._ranked(proposals, run_all(proposals, executor))
+            plans = [as_share(candidate, share, proposals, executor) for candidate, _ in ranked]
+        else:
+            plans = [extended(candidate.proposal.plan, clues, executor) for candidate, _ in ranked]
+        if plans and plans[0] is None and ranked[0][1] >= RIVAL:
+            return Shipped([], lambda: _BEYOND)
+        return Shipped(_with_plans(ranked, plans, executor), lambda: unplaced(proposals))
 
     def one_thread(self) -> AbstractContextManager[object]:
         """The matrices are too small to gain from threads, which only spin on a busy machine."""
@@ -196,3 +207,14 @@ class Reader:
         # Nor has it seen enough to overrule networks that are all but sure of a gap in the memory.
         confidences *= min(1.0, (1 - min(proposals.missing, 0.999) ** 3) / confidences.sum())
         return sorted(zip(candidates, confidences.tolist(), strict=True), key=lambda pair: -pair[1])
+
+
+def _with_plans(ranked: Ranked, plans: list[Plan | None], executor: Executor) -> Ranked:
+    """Readings that have come to one plan pool their confidence."""
+    pooled: dict[Plan, tuple[Candidate, float]] = {}
+    for (old, confidence), plan in zip(ranked, plans, strict=True):
+        if plan is not None:
+            new = replace(old, proposal=replace(old.proposal, plan=plan), result=executor.run(plan))
+            first, earlier = pooled.get(plan, (new, 0.0))
+            pooled[plan] = first, earlier + confidence
+    return sorted(pooled.values(), key=lambda pair: -pair[1])

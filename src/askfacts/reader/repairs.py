@@ -40,6 +40,8 @@ def repaired(plan: Plan, clues: Clues, free: Collection[int], executor: Executor
     plan = by_period(_by_frequency(plan, clues), clues)
     if clues.says("median_words", free):
         plan = _with_medians(plan)
+    if isinstance(plan, Calculate) and plan.operator == "-" and clues.says("ratio_words", free):
+        plan = replace(plan, operator="/")
     if clues.says("choice_words", free):
         plan = _as_choice(plan)
     plan = _by_standing(_without_itself(plan), clues, free)

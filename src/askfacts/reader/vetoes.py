@@ -56,6 +56,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
 
     def judged(proposal: Proposal) -> Proposal:
         faults = sum(rule(proposal, clues, features) for rule in rules)
+        faults += 3 * _ranks_by_level_for_change(proposal, clues, features)
         faults += ignores_sex(proposal.plan, clues)
         faults += absurdities(proposal, clues, features)
         faults += 2 * _misreads_a_possessive(proposal, clues, features, possessives)
@@ -172,6 +173,16 @@ def _counts_another_kind(proposal: Proposal, clues: Clues, features: Features) -
     kinds = features.pairs[clues.first_kind : clues.first_mention, at]
     noun = features.pairs[step.item, at : at + 3][:, [SPELT, LISTED, KIND_SPELT, KIND_LISTED]]
     return bool(kinds[:, [KIND_SPELT, KIND_LISTED]].max() > 0.9 and noun.max() < 0.6)
+
+
+def _ranks_by_level_for_change(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """ "Grew the most" is not "is the largest", unless a column holds the growth."""
+    ops = {action.op for action in proposal.actions}
+    if Op.RANK not in ops or Op.MINUS in ops:
+        return False
+    chosen = features.pairs[[item for _, item in proposal.actions]]
+    unmatched = chosen[:, :, [IN_SPAN, SPELT, LISTED]].max(axis=(0, 2)) < 0.55
+    return clues.says("change_words", [at for at, is_free in enumerate(unmatched) if is_free])
 
 
 def _answers_for_everything(proposal: Proposal, clues: Clues, features: Features) -> bool:

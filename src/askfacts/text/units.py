@@ -40,6 +40,11 @@ def has_size(symbol: str) -> bool:
     return any(symbol in sizes for sizes in _SIZES)
 
 
+def is_currency(symbol: str) -> bool:
+    """Their symbols are the ISO codes."""
+    return len(symbol) == 3 and symbol.isascii() and symbol.isalpha() and symbol.isupper()
+
+
 def convert(value: float, from_unit: str, to_unit: str) -> float | None:
     """The value in another unit, or None if the two do not measure the same known thing.
 
