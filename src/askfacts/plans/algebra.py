@@ -207,10 +207,10 @@ class Total:
 class Calculate:
     """Arithmetic on two plans that each give one number or date. "-" is the absolute difference.
 
-    "<" and ">" give yes or no. "%" is the left as a percentage of the right.
+    "<", "=" and ">" give yes or no. "%" is the left as a percentage of the right.
     """
 
-    operator: Operator | Literal["<", ">", "%"]
+    operator: Operator | Literal["<", "=", ">", "%"]
     left: Plan
     right: Plan
 

@@ -74,6 +74,8 @@ class Executor:
                 a, b = self.run(left), self.run(right)
                 if len(a.members) != 1 or len(b.members) != 1:
                     return Result(ValueType.NUMBER, [])
+                if operator == "=":
+                    return Result(ValueType.BOOLEAN, [a.members == b.members])
                 if operator == "<" or operator == ">":
                     keys = sort_key(a.members[0], a.type), sort_key(b.members[0], a.type)
                     low, high = keys if operator == "<" else keys[::-1]

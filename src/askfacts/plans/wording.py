@@ -59,7 +59,7 @@ _IN_TIME = {
     ">=": "is in or after",
 }
 _PLACES = {"anywhere": "contains", "start": "starts with", "end": "ends with"}
-_OPERATORS = {"+": "+", "-": "−", "*": "×", "/": "÷", "<": "<", ">": ">"}
+_OPERATORS = {"+": "+", "-": "−", "*": "×", "/": "÷", "<": "<", "=": "=", ">": ">"}
 
 
 def describe(plan: Plan, store: FactReader, names: Mapping[ThingId, str] | None = None) -> str:

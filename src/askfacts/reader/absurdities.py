@@ -1,6 +1,6 @@
 """Plans that no one could mean, whatever the schema's words. Each lowers a plan's score."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations
 
 from askfacts.facts import Period, Schema, Step, ValueType
@@ -43,6 +43,7 @@ def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
         2 * _contradicts_itself(proposal.plan, clues.atlas.schema)
         + 2 * (clues.says("beyond_words", free) or (clues.says("median_words", free) > averages))
         + is_tautology(proposal.plan)
+        + 3 * _takes_some_for_only(proposal, clues, free)
         + _invents_an_or(proposal.plan, clues)
         + 2 * _says_yes_to_which(proposal, clues)
         + _takes_either_for_both(proposal.plan, clues)
@@ -98,6 +99,26 @@ def is_tautology(plan: Plan) -> bool:
         isinstance(test, Compare) and isinstance(test.operand, str) and test.comparison == "="
         for test in next(_conjunctions(plan))
         if getattr(test, "measure", None) == Attribute((plan.step,))
+    )
+
+
+def _takes_some_for_only(proposal: Proposal, clues: Clues, free: Collection[int]) -> bool:
+    """Those who sell "only tea" are not all those who sell tea."""
+    places = [at for at in free if clues.says("only_words", [at])]
+    if not (places and places[0]) or clues.says("only_leads", [places[0] - 1]):
+        return False
+    ops = (Op.THING, Op.VALUE, Op.MATCH)
+    names = (clues.span(item).start for op, item in proposal.actions if op in ops)
+    if all(name - places[0] not in (1, 2, 3) for name in names):
+        return False
+    relations = clues.atlas.schema.relations
+    # Each step, as it is taken from the answer back to the name.
+    steps = [step for each in parts_of_type(proposal.plan, Attribute) for step in each.path]
+    steps += [each.step.reverse() for each in parts_of_type(proposal.plan, Follow)]
+    return any(
+        own.count > (own.object_count if step.inverse else own.subject_count)
+        for step in steps
+        if (own := relations[step.relation]).type is ValueType.THING or not step.inverse
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import cast
 
-from askfacts.facts import ValueType
+from askfacts.facts import Step, ValueType
 from askfacts.plans import (
     Attribute,
     Calculate,
@@ -26,17 +26,33 @@ from askfacts.plans.trees import parts_of_type
 from askfacts.plans.units import unit_of
 from askfacts.reader.clues import Clues
 from askfacts.reader.glossary import stems_of
+from askfacts.reader.judge import Candidate
+from askfacts.reader.proposer import Proposals
+from askfacts.reader.shares import asks_of_all, of_all
 from askfacts.text import convert, normalise, stem
 from askfacts.text.language import any_of, word_set
 from askfacts.text.units import has_size, is_currency, unit_spellings
 
 
-def extended(plan: Plan, clues: Clues, executor: Executor) -> Plan | None:
+def extended(candidate: Candidate, proposals: Proposals, executor: Executor) -> Plan | None:
     """None if the plan cannot give what the question asks for."""
+    plan, clues = candidate.proposal.plan, proposals.clues
+    if asks_of_all(plan, clues):
+        return of_all(candidate, proposals, executor)
+    if isinstance(plan, Calculate) and plan.operator == "-" and _wants_percent(plan, clues):
+        return Calculate("%", plan, plan.right if clues.says("than_words") else plan.left)
     if clues.says("each_words") and (ranked := _for_each(plan, clues, executor)) != plan:
         return ranked
     unit = _unit_asked(clues)
     return _in_unit(plan, unit, executor) if unit else plan
+
+
+def _wants_percent(difference: Calculate, clues: Clues) -> bool:
+    """Unless the figures are percentages already."""
+    relations = clues.atlas.schema.relations
+    own = (relations[step.relation] for step in parts_of_type(difference, Step))
+    said = {word for each in own for word in (*each.label.split(), each.unit)}
+    return clues.says("in_percent_words") and word_set("share_labels").isdisjoint(said)
 
 
 def _for_each(plan: Plan, clues: Clues, executor: Executor) -> Plan | None:

@@ -28,6 +28,7 @@ from askfacts.text.units import has_size
 from askfacts.text.yearless import MONTH_NUMBER
 
 _DIGITS = re.compile(r"\d+")
+_PLACES = (Op.FIRST, Op.NTH)
 
 
 def misread_figures(proposal: Proposal, clues: Clues, free: Collection[int]) -> int:
@@ -39,6 +40,8 @@ def misread_figures(proposal: Proposal, clues: Clues, free: Collection[int]) -> 
         + 2 * _ignores_a_unit(proposal, clues)
         + _contrasts_the_ends_of_a_range(proposal, clues)
         + 2 * _prices_one_for_several(proposal, clues, free)
+        + 3 * _drops_a_factor(proposal, clues, free)
+        + 2 * _gives_a_date_for_an_age(proposal.plan, clues)
         + _takes_a_year_for_an_amount(proposal, clues)
         + _drops_a_date(proposal, clues, free)
     )
@@ -107,6 +110,21 @@ def _prices_one_for_several(proposal: Proposal, clues: Clues, free: Collection[i
     is_supposed = clues.says("supposing_words") and any(op is Op.BOUND for op, _ in rest)
     bare = [q.start - 1 for q in counts if q.start in free and q.end == name]
     return bool(counts) and (is_supposed or clues.says("times_leads", bare))
+
+
+def _drops_a_factor(proposal: Proposal, clues: Clues, free: Collection[int]) -> bool:
+    """ "Twice the price" is not the price, nor is "the top 10%" the top ten."""
+    ops = {op for op, _ in proposal.actions}
+    named = {at for op, item in proposal.actions if op not in _PLACES for at in clues.span(item)}
+    is_share = any(q.unit == "%" and q.start not in named for q in clues.quantities)
+    is_scaled = clues.says("factor_words", free) and ops.isdisjoint((Op.RATIO, Op.OVER, Op.TIMES))
+    return is_scaled or (is_share and Op.RANK in ops)
+
+
+def _gives_a_date_for_an_age(plan: Plan, clues: Clues) -> bool:
+    if not isinstance(plan, Follow) or not clues.says("age_words"):
+        return False
+    return clues.atlas.schema.type_after(plan.step) is ValueType.DATE
 
 
 def _takes_a_year_for_an_amount(proposal: Proposal, clues: Clues) -> bool:

@@ -129,7 +129,7 @@ class Reader:
             ranked = self._ranked(proposals, run_all(proposals, executor))
             plans = [as_share(candidate, share, proposals, executor) for candidate, _ in ranked]
         else:
-            plans = [extended(candidate.proposal.plan, clues, executor) for candidate, _ in ranked]
+            plans = [extended(candidate, proposals, executor) for candidate, _ in ranked]
         if plans and plans[0] is None and ranked[0][1] >= RIVAL:
             return Shipped([], lambda: _BEYOND)
         return Shipped(_with_plans(ranked, plans, executor), lambda: unplaced(proposals))

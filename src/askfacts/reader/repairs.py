@@ -45,6 +45,7 @@ def repaired(plan: Plan, clues: Clues, free: Collection[int], executor: Executor
     if clues.says("choice_words", free):
         plan = _as_choice(plan)
     plan = _by_standing(_without_itself(plan), clues, free)
+    plan = _with_neither(plan)
     plan = _by_numbered_column(_as_holder(plan, clues), clues, free)
     if not clues.says("recording_words"):
         plan = _none_as_zero(plan, clues.atlas.schema)
@@ -123,6 +124,17 @@ def _at_any_depth(plan: Plan, clues: Clues) -> Plan:
             ):
                 above = Follow(named, step, transitive=True)
                 return Exists(Where(above, Compare(Attribute(), "=", other)))
+    return plan
+
+
+def _with_neither(plan: Plan) -> Plan:
+    """ "Not red or blue" is neither."""
+    for where in parts_of_type(plan, Where):
+        match where.condition:
+            case Either(Not(Compare(one, "=") as first), Compare(other, "=") as second) if (
+                one == other
+            ):
+                return swapped(plan, {where: Where(where.source, Not(Either(first, second)))})
     return plan
 
 

@@ -8,13 +8,14 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from askfacts.facts import Period, Step, ValueType
+from askfacts.facts import Period, Schema, Step, ValueType
 from askfacts.plans import (
     All,
     Calculate,
     Compare,
     Condition,
     Executor,
+    Exists,
     Follow,
     Plan,
     SetPlan,
@@ -87,26 +88,59 @@ def as_share(
         return None
     if part.function == "sum" and proposals.clues.says("doing_words"):
         return None  # "what share of the bill do they tip?" divides two columns
-    start, tests = part.source, list[Condition]()
-    while isinstance(start, Where):
-        tests.insert(0, start.condition)
-        start = start.source
+    limits = _limits(part.source, candidate, proposals)
+    chosen = [*_asked_of_the_whole(limits, share, proposals.clues)]
+    whole = _without(part.source, chosen, executor)
+    if whole is None:
+        return None
+    return Calculate("/" if share.is_fraction else "%", part, replace(part, source=whole))
+
+
+def asks_of_all(plan: Plan, clues: Clues) -> bool:
+    """Whether it is "are all of them…?", which one of them does not settle."""
+    named = {at for m in clues.mentions if m.score > 0.8 for at in range(m.start, m.end)}
+    text = " ".join("NAME" if at in named else t.norm for at, t in enumerate(clues.tokens))
+    patterns = (language(code)["shares"]["all"] for code in LANGUAGES)
+    return isinstance(plan, Exists) and any(re.search(pattern, text) for pattern in patterns)
+
+
+def of_all(candidate: Candidate, proposals: Proposals, executor: Executor) -> Plan | None:
+    """As many pass the last condition as were put to it."""
+    plan = cast(Exists, candidate.proposal.plan)
+    limits = sorted(_limits(plan.source, candidate, proposals), key=lambda limit: limit.at)
+    whole = _without(plan.source, limits[-1:], executor) if len(limits) < 3 else None
+    return whole and Calculate("=", Total("count", plan.source), Total("count", whole))
+
+
+def _start_and_tests(rows: SetPlan) -> tuple[SetPlan, list[Condition]]:
+    tests: list[Condition] = []
+    while isinstance(rows, Where):
+        tests.insert(0, rows.condition)
+        rows = rows.source
+    return rows, tests
+
+
+def _limits(rows: SetPlan, candidate: Candidate, proposals: Proposals) -> list[_Limit]:
+    start, tests = _start_and_tests(rows)
     limits = [_Limit(_place(test, candidate, proposals), test) for test in tests]
     if parts_of_type(start, Things):
         limits.append(_Limit(_place(start, candidate, proposals), None))
-    chosen = [*_asked_of_the_whole(limits, share, proposals.clues)]
-    if len(chosen) != 1:
+    return limits
+
+
+def _without(rows: SetPlan, dropped: list[_Limit], executor: Executor) -> SetPlan | None:
+    """None unless just one limit is dropped, and several things are then left."""
+    if len(dropped) != 1:
         return None
-    if chosen[0].test is None:
-        kinds = _kinds_reached(start, proposals.clues)
+    start, tests = _start_and_tests(rows)
+    if dropped[0].test is None:
+        kinds = _kinds_reached(start, executor.store.schema())
         if len(kinds) != 1:
             return None
         start = All(*kinds)
-    rows = reduce(Where, (test for test in tests if test != chosen[0].test), cast(SetPlan, start))
-    result = executor.run(rows)
-    if result.type is not ValueType.THING or len(result.members) < 2:
-        return None
-    return Calculate("/" if share.is_fraction else "%", part, replace(part, source=rows))
+    whole = reduce(Where, (test for test in tests if test != dropped[0].test), start)
+    result = executor.run(whole)
+    return whole if result.type is ValueType.THING and len(result.members) > 1 else None
 
 
 def _is_flag(test: object) -> bool:
@@ -158,10 +192,9 @@ def _place(limit: Condition | SetPlan, candidate: Candidate, proposals: Proposal
     return int(matches.max(axis=(0, 2)).argmax())
 
 
-def _kinds_reached(plan: SetPlan, clues: Clues) -> set[str]:
+def _kinds_reached(plan: SetPlan, schema: Schema) -> set[str]:
     if not isinstance(plan, Follow):
         return set()
-    schema = clues.atlas.schema
     relation = schema.relations[plan.step.relation]
     reached = relation.subjects if plan.step.inverse else relation.objects
     return {schema.kinds[key].table for key in reached}

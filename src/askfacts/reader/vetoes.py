@@ -57,6 +57,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
     def judged(proposal: Proposal) -> Proposal:
         faults = sum(rule(proposal, clues, features) for rule in rules)
         faults += 3 * _ranks_by_level_for_change(proposal, clues, features)
+        faults += 2 * _gives_a_figure_for_a_rank(proposal, clues, features)
         faults += ignores_sex(proposal.plan, clues)
         faults += absurdities(proposal, clues, features)
         faults += 2 * _misreads_a_possessive(proposal, clues, features, possessives)
@@ -175,14 +176,23 @@ def _counts_another_kind(proposal: Proposal, clues: Clues, features: Features) -
     return bool(kinds[:, [KIND_SPELT, KIND_LISTED]].max() > 0.9 and noun.max() < 0.6)
 
 
+def _unmatched(proposal: Proposal, features: Features) -> list[int]:
+    chosen = features.pairs[[item for _, item in proposal.actions]]
+    best = chosen[:, :, [IN_SPAN, SPELT, LISTED]].max(axis=(0, 2))
+    return [at for at, match in enumerate(best) if match < 0.55]
+
+
+def _gives_a_figure_for_a_rank(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """ "Its rank by price" is not its price."""
+    is_look_up = [op for op, _ in proposal.actions] == [Op.THING, Op.FOLLOW, Op.LIST]
+    return is_look_up and clues.says("standing_words", _unmatched(proposal, features))
+
+
 def _ranks_by_level_for_change(proposal: Proposal, clues: Clues, features: Features) -> bool:
     """ "Grew the most" is not "is the largest", unless a column holds the growth."""
     ops = {action.op for action in proposal.actions}
-    if Op.RANK not in ops or Op.MINUS in ops:
-        return False
-    chosen = features.pairs[[item for _, item in proposal.actions]]
-    unmatched = chosen[:, :, [IN_SPAN, SPELT, LISTED]].max(axis=(0, 2)) < 0.55
-    return clues.says("change_words", [at for at, is_free in enumerate(unmatched) if is_free])
+    is_level = Op.RANK in ops and Op.MINUS not in ops
+    return is_level and clues.says("change_words", _unmatched(proposal, features))
 
 
 def _answers_for_everything(proposal: Proposal, clues: Clues, features: Features) -> bool:
