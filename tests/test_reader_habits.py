@@ -100,6 +100,8 @@ def test_what_cannot_be_placed_is_declined(memories, folder, question):
         ("hives", "What share of the hives are Buckfast?", 40),
         ("hives", "Buckfast 品种占多少比例？", 40),
         ("hives", "How much cheaper is Lime Walk than Quarry Top, in percent?", 28),
+        ("hives", "How many times heavier is Lime Walk than Long Meadow?", 2),
+        ("gauges", "What was the wind at Vantry the day before 2024-01-03?", 19.5),
         ("hives", "What is the weight of Amber Hill in grams?", 31_500),
         ("hives", "What is the total weight in tonnes?", 0.151),
         ("hives", "What is the weight of Amber Hill in kilos?", 31.5),

@@ -109,7 +109,8 @@ def _takes_some_for_only(proposal: Proposal, clues: Clues, free: Collection[int]
         return False
     ops = (Op.THING, Op.VALUE, Op.MATCH)
     names = (clues.span(item).start for op, item in proposal.actions if op in ops)
-    if all(name - places[0] not in (1, 2, 3) for name in names):
+    is_last = all(token.kind == "mark" for token in clues.tokens[places[0] + 1 :])
+    if not is_last and all(name - places[0] not in (1, 2, 3) for name in names):
         return False
     relations = clues.atlas.schema.relations
     # Each step, as it is taken from the answer back to the name.

@@ -31,7 +31,7 @@ from askfacts.reader.proposer import Proposals
 from askfacts.reader.shares import asks_of_all, of_all
 from askfacts.text import convert, normalise, stem
 from askfacts.text.language import any_of, word_set
-from askfacts.text.units import has_size, is_currency, unit_spellings
+from askfacts.text.units import has_size, is_currency, symbol_of, unit_spellings
 
 
 def extended(candidate: Candidate, proposals: Proposals, executor: Executor) -> Plan | None:
@@ -126,7 +126,7 @@ def _in_unit(plan: Plan, wanted: str, executor: Executor) -> Plan | None:
     stated = unit_of(plan, executor.store.schema()) or ""
     if isinstance(plan, Calculate) and executor.run(plan.left).type is ValueType.DATE:
         stated = "day"
-    own = unit_spellings().get(normalise(stated), stated)
+    own = symbol_of(stated)
     if own == wanted or wanted in ("%", "fraction"):
         return plan
     if is_currency(own):  # no rate of exchange is known

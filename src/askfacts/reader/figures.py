@@ -24,7 +24,7 @@ from askfacts.reader.traits import holds_years
 from askfacts.text import Quantity, Token, convert
 from askfacts.text.clocks import is_clock
 from askfacts.text.language import word_table
-from askfacts.text.units import has_size
+from askfacts.text.units import has_size, is_currency, symbol_of
 from askfacts.text.yearless import MONTH_NUMBER
 
 _DIGITS = re.compile(r"\d+")
@@ -38,6 +38,7 @@ def misread_figures(proposal: Proposal, clues: Clues, free: Collection[int]) -> 
         + _ranks_numbers_as_text(proposal.plan, clues.atlas.schema)
         + _mistakes_the_scale(proposal, clues)
         + 2 * _ignores_a_unit(proposal, clues)
+        + 2 * _compares_unlike_units(proposal, clues)
         + _contrasts_the_ends_of_a_range(proposal, clues)
         + 2 * _prices_one_for_several(proposal, clues, free)
         + 3 * _drops_a_factor(proposal, clues, free)
@@ -88,6 +89,17 @@ def _ignores_a_unit(proposal: Proposal, clues: Clues) -> bool:
         for ours, column, _ in _bounds(proposal, clues)
         if ours.value and ours.unit and not column.unit and is_far(ours.value, column)
         if ours.unit not in ("year", "%", "fraction")  # any age or share may be asked about
+    )
+
+
+def _compares_unlike_units(proposal: Proposal, clues: Clues) -> bool:
+    """40% is no price, and 3 km no weight. Pounds may be either."""
+    return any(
+        (has_size(theirs) or (is_currency(theirs) and ours.unit != "lb"))
+        and convert(1, ours.unit, theirs) is None
+        for ours, column, _ in _bounds(proposal, clues)
+        if ours.unit and has_size(ours.unit) and not ours.period
+        for theirs in [symbol_of(column.unit or "")]
     )
 
 

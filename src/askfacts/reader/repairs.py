@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
 
-from askfacts.facts import Schema, Step, ValueType
+from askfacts.facts import Period, Schema, Step, ValueType
 from askfacts.ingest.words import says
 from askfacts.plans import Executor, Plan
 from askfacts.plans.algebra import (
@@ -25,12 +25,13 @@ from askfacts.plans.algebra import (
     Total,
     Where,
 )
+from askfacts.plans.scalars import within
 from askfacts.plans.trees import mapped, parts, parts_of_type, swapped
 from askfacts.reader.clues import Clues
 from askfacts.reader.conditions import value_of
 from askfacts.reader.traits import holds_years
 from askfacts.text.language import word_set
-from askfacts.text.periods import length_of
+from askfacts.text.periods import length_of, whole_year
 
 _DIGITS = re.compile(r"\d{1,9}")
 
@@ -51,8 +52,10 @@ def repaired(plan: Plan, clues: Clues, free: Collection[int], executor: Executor
         plan = _none_as_zero(plan, clues.atlas.schema)
     if not clues.says("direct_words"):
         plan = _at_any_depth(plan, clues)
-    if clues.says("adjacent_words", free):
-        plan = _nearest(plan)
+    if clues.says("adjacent_words", free) or clues.says("next_day_words"):
+        plan = _nearest(plan, clues.says("next_day_words"))
+    if clues.says("same_year_words"):
+        plan = _in_the_same_year(plan, executor)
     for words, function in (("first_words", "min"), ("last_words", "max")):
         if clues.says(words, free) and _lists_times(plan, clues, executor):
             assert isinstance(plan, Follow)
@@ -200,14 +203,30 @@ def _as_choice(plan: Plan) -> Plan:
     return plan
 
 
-def _nearest(plan: Plan) -> Plan:
+def _nearest(plan: Plan, of_days: bool) -> Plan:
     """Of all that come after a thing, "the next" is the first."""
     if any(isinstance(part, Top | Total) for part in parts(plan)):
         return plan
     for where in parts_of_type(plan, Where):
         match where.condition:
-            case Compare(measure, "<" | ">" as comparison, Follow()):
+            case Compare(measure, "<" | ">" as comparison, Follow() | Period() as operand) if (
+                of_days or isinstance(operand, Follow)
+            ):
                 return swapped(plan, {where: Top(where, measure, descending=comparison == "<")})
+    return plan
+
+
+def _in_the_same_year(plan: Plan, executor: Executor) -> Plan:
+    """ "The same year as" does not need the same day."""
+    for where in parts_of_type(plan, Where):
+        match where.condition:
+            case Compare(measure, "=", Follow(Things() as named) as theirs):
+                dates = executor.run(theirs)
+                years = within(dates.members, "year") if dates.type is ValueType.DATE else []
+                if len(years) == 1:
+                    year = Compare(measure, "=", whole_year(int(years[0])))
+                    others = Where(Where(where.source, year), Not(Compare(Attribute(), "=", named)))
+                    return swapped(plan, {where: others})
     return plan
 
 

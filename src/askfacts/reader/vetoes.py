@@ -58,6 +58,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         faults = sum(rule(proposal, clues, features) for rule in rules)
         faults += 3 * _ranks_by_level_for_change(proposal, clues, features)
         faults += 2 * _gives_a_figure_for_a_rank(proposal, clues, features)
+        faults += 2 * _takes_all_for_the_former(proposal, clues, features)
         faults += ignores_sex(proposal.plan, clues)
         faults += absurdities(proposal, clues, features)
         faults += 2 * _misreads_a_possessive(proposal, clues, features, possessives)
@@ -180,6 +181,12 @@ def _unmatched(proposal: Proposal, features: Features) -> list[int]:
     chosen = features.pairs[[item for _, item in proposal.actions]]
     best = chosen[:, :, [IN_SPAN, SPELT, LISTED]].max(axis=(0, 2))
     return [at for at, match in enumerate(best) if match < 0.55]
+
+
+def _takes_all_for_the_former(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """The "former members" are not the members, where no date or flag is read."""
+    is_look_up = {op for op, _ in proposal.actions} <= {Op.THING, Op.FOLLOW, Op.OF_KIND, Op.LIST}
+    return is_look_up and clues.says("former_words", _unmatched(proposal, features))
 
 
 def _gives_a_figure_for_a_rank(proposal: Proposal, clues: Clues, features: Features) -> bool:

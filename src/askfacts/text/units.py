@@ -35,6 +35,12 @@ def unit_spellings() -> dict[str, str]:
     }
 
 
+def symbol_of(unit: str) -> str:
+    """ "Miles" → mi. A unit that is not known keeps its spelling."""
+    spelling = normalise(unit).strip()
+    return unit_spellings().get(spelling, spelling)
+
+
 def has_size(symbol: str) -> bool:
     """Whether it can be converted to others."""
     return any(symbol in sizes for sizes in _SIZES)
@@ -50,10 +56,7 @@ def convert(value: float, from_unit: str, to_unit: str) -> float | None:
 
     Units may be symbols or words: "km", "Miles", "公里". Currencies are never converted.
     """
-    source, target = (
-        unit_spellings().get(spelling, spelling)
-        for spelling in (normalise(from_unit).strip(), normalise(to_unit).strip())
-    )
+    source, target = symbol_of(from_unit), symbol_of(to_unit)
     if source == target:
         return float(value)
     for sizes in _SIZES:
