@@ -106,6 +106,11 @@ def test_another_name_finds_its_bearer(held, relation):
     assert held.pairs(relation) == [("李白", "太白")]
 
 
+def test_a_number_is_no_pen_name(held):
+    held.add({"g.csv": "subject,relation,object\n甲,号,23\n乙,号,7\n"})
+    assert held.total("号") == 30
+
+
 def test_an_alternative_label_is_a_synonym(held):
     skos = "@prefix s: <http://www.w3.org/2004/02/skos/core#> ."
     held.add({"g.ttl": f'{skos} <http://e.org/1> s:prefLabel "Car" ; s:altLabel "Auto" .'})

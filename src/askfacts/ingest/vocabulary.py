@@ -247,8 +247,10 @@ class Vocabulary:
     def _holds_text(self, predicate: Predicate) -> bool:
         """A relation called "name" may point at things, and a "title" may be Mr or Ms."""
         texts = Predicate(predicate.key, *spoken(predicate)).texts()
+        numbers_too = says(last_part(predicate.key), "id")  # 号 is a pen name, or a number
         things = sum(
-            is_opaque(text) and self.labels.get(text, text) != text for text in texts[:NAMES_TRIED]
+            is_opaque(text) and (numbers_too or self.labels.get(text, text) != text)
+            for text in texts[:NAMES_TRIED]
         )
         if 2 * len(texts) < len(predicate.objects) or 2 * things > len(texts[:NAMES_TRIED]):
             return False
