@@ -1,11 +1,13 @@
 """Measure a memory on a loopback MongoDB cluster, beside the same memory on SQLite (Linux only).
 
-    python benchmarks/cluster.py DATA [--parts everyday large] [--links 1500000]
+    python benchmarks/cluster.py DATA [--parts everyday large] [--links 1500000] [--members 3]
 
 | Part | Measures |
 |---|---|
 | everyday | Answers, round trips and bytes for the everyday questions; then kills of a primary |
 | large | A load of `big_graph.py`'s graph, in which a primary is killed; its disk; its questions |
+
+With `--members 1` no shard has a replica, so a load costs far less, and nothing is killed.
 """
 
 import argparse
@@ -26,6 +28,8 @@ from askfacts import Memory
 from benchmarks import big_graph
 from benchmarks.scale import questions_in
 from scripts import cluster as loopback
+
+TUNED_ON = 40  # the first questions of each number of hops, which chose what a read takes along
 
 
 class Wire(monitoring.CommandListener):
@@ -96,7 +100,8 @@ def everyday(given, cluster, wire, folder):
         asked = [[turn["question"] for turn in line.get("turns", [line])] for line in lines]
         differing += compared(wire, *places, asked, costs, cold_every=7)
     report(costs, differing)
-    kill_between(cluster, *places, [turns[0] for turns in asked[: given.kills]])
+    if given.members > 1:
+        kill_between(cluster, *places, [turns[0] for turns in asked[: given.kills]])
 
 
 def kill_between(cluster, file, address, questions):
@@ -122,7 +127,7 @@ def server_seconds(cluster):
 def large(given, cluster, wire, folder):
     graph, file, address = folder / "big.tsv", folder / "big.db", cluster.address("large")
     big_graph.write(given.data, graph, given.links)
-    doomed = [cluster.primary()]  # it stays down
+    doomed = [cluster.primary()] * (given.members > 1)  # it stays down
 
     def kill_in_mid_load(stage, done, total):
         if stage == "storing facts" and done > total / 4 and doomed:
@@ -139,7 +144,7 @@ def large(given, cluster, wire, folder):
         )
     print(f"  SQLite: {file.stat().st_size / facts:.0f} bytes a fact")
     report_shards(address, facts)
-    costs, questions = {}, questions_in(given.data, given.questions)
+    costs, questions = {}, unseen_questions(given.data, given.questions)
     theirs = server_seconds(cluster)
     report(costs, compared(wire, file, address, [[each["question"]] for each in questions], costs))
     each = (server_seconds(cluster) - theirs) / len(questions) / len(costs)
@@ -148,6 +153,11 @@ def large(given, cluster, wire, folder):
         added = [[("The Prowler", "directed_by", f"Quillon Vantreese {n}")] for n in range(9)]
         trips = [wire.cost_of(lambda new: memory.add(facts=new), new)[1][0] for new in added]
     print(f"  adding one fact: median {np.median(trips):.0f} round trips")
+
+
+def unseen_questions(data, count):
+    questions = questions_in(data, TUNED_ON + count)
+    return [each for at, each in enumerate(questions) if at % (TUNED_ON + count) >= TUNED_ON]
 
 
 def report_shards(address, facts):
@@ -183,10 +193,12 @@ def main():
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--links", type=int, default=1_500_000, help="with labels, 2M facts")
-    parser.add_argument("--questions", type=int, default=10, help="of each number of hops")
+    parser.add_argument("--questions", type=int, default=50, help="of each number of hops")
     parser.add_argument("--kills", type=int, default=2, help="during questions")
+    parser.add_argument("--members", type=int, choices=(1, 3), default=3, help="of one shard")
     given, wire = parser.parse_args(), Wire()
     monitoring.register(wire)
+    loopback.SETS["trio"] = given.members
     for name in given.parts:
         print(name, flush=True)
         with loopback.running() as cluster, tempfile.TemporaryDirectory() as folder:

@@ -69,11 +69,14 @@ def play(seed, place, opened, monkeypatch, changes):
     monkeypatch.setattr(reads, "CHUNK", 4)
     if seed % 2:  # as if everything were too large to read whole, or to keep for long
         limits = {"fetching.SMALL": 2, "reading.SMALL": 2, "selecting.FEW": 2, "view._AT_ONCE": 9}
-        limits |= {"fetching._MOST_OWN": 20, "fetching._NAMES_AT_ONCE": 1, "reading._NAMES_READ": 9}
+        limits |= {"fetching._NAMES_AT_ONCE": 1, "reading._NAMES_READ": 9}
+        limits |= {"neighbourhoods._MOST_FACTS": 20, "neighbourhoods.CENTRES": 5}
         for name, limit in (
             limits | {"cache.MOST_BYTES": 40_000, "view._WRITTEN_AT_ONCE": 25}
         ).items():
             monkeypatch.setattr(f"askfacts.store.mongo.{name}", limit)
+    elif seed % 4:  # as if there were thousands of relations
+        monkeypatch.setattr("askfacts.store.mongo.fetching._WIDE", 0)
     reference, history, chance = History(seed), History(seed), random.Random(seed)
     history.store, reader = opened(place), opened(place)
     ingest.add(history.store, history.sources, history.mapping)

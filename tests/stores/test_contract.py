@@ -46,7 +46,12 @@ def filled(request, tmp_path_factory):
 def store(filled, request, monkeypatch):
     """MongoDB's reader takes other routes for what is too large to read whole."""
     if request.param == "large":
-        for name in ("fetching.SMALL", "reading.SMALL", "selecting.FEW", "fetching._MOST_OWN"):
+        for name in (
+            "fetching.SMALL",
+            "reading.SMALL",
+            "selecting.FEW",
+            "neighbourhoods._MOST_FACTS",
+        ):
             monkeypatch.setattr(f"askfacts.store.mongo.{name}", 1)
     with open_store(filled) as store:
         yield store

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from askfacts.facts import Name, Step, ThingId, ValueType
+from askfacts.index.near import part_keys_at
 from askfacts.index.question import Question, Span
 from askfacts.index.vocabulary import vocabulary_of
 from askfacts.store.interface import FactReader
@@ -52,10 +53,13 @@ def thinned(
     proper: Collection[int],
 ) -> Thinned:
     """The names filed under the spans' keys, less those of things that are there by chance."""
-    known = store.lookup({key for _, key in spans}, 1)
-    spans = [(span, key) for span, key in spans if key in known]
     in_labels = vocabulary_of(store).words_among(question.norms)
     words = _weights(question, encoder, proper, in_labels)
+    # A rare word is looked up next as part of a name. A remote store reads both in one trip.
+    rare = [at for at, weight in enumerate(words) if weight > _BY_PIECES[1]]
+    parts = {key for at in rare for key in part_keys_at(question, at)}
+    known = store.lookup(parts.union(key for _, key in spans), 1)
+    spans = [(span, key) for span, key in spans if key in known]
     weights = {span: sum(words[slice(*span)]) for span, _ in spans}
     singles = {Span(at, at + 1): weight for at, weight in enumerate(words)}
     # A bare number is far more often a year or an amount than the name that is asked about.
@@ -63,18 +67,25 @@ def thinned(
     bar = min((1 - _MARGIN) * max(worded, default=0.0), _CAPITAL)
     standing = _standing(weights)
     leading = {span for span in standing if weights[span] >= bar or _is_phrase(words, span)}
-    filed = _names(store, {key for span, key in spans if span in leading})
-    near = _steps_near(store, [name for names in filed.values() for name in names])
-    doubted = set()
+    led_keys = {key for span, key in spans if span in leading}
+    # "Director" also finds The Director, so "the director" would add nothing.
+    lesser: dict[str, Span] = {}
     for span, key in spans:
-        # "Director" also finds The Director, so "the director" would add nothing.
-        if span in standing and key not in filed and words[span.first] and words[span.last - 1]:
-            holders = _holders(store, key)
-            steps = sorted(near.intersection(holders), key=lambda step: _rarity(store, step))
-            things = list(dict.fromkeys(name for step in steps for name in holders[step]))
-            filed[key] = holders.get(None, []) + things[:_FEW]
-            if len(things) > _FEW or in_labels.issuperset(range(*span)):
-                doubted.add(span)
+        if span in standing and key not in led_keys and words[span.first] and words[span.last - 1]:
+            lesser.setdefault(key, span)
+    # Looked up before the leaders' things are read, so that a remote store takes theirs along.
+    unsorted = _unsorted(store, lesser)
+    filed = _names(store, led_keys)
+    near = _steps_near(store, [name for names in filed.values() for name in names])
+    _sort_by_steps(store, unsorted)
+    doubted = set()
+    for key, span in lesser.items():
+        holders = vocabulary_of(store).holders[key]
+        steps = sorted(near.intersection(holders), key=lambda step: _rarity(store, step))
+        things = list(dict.fromkeys(name for step in steps for name in holders[step]))
+        filed[key] = holders.get(None, []) + things[:_FEW]
+        if len(things) > _FEW or in_labels.issuperset(range(*span)):
+            doubted.add(span)
     led = {at for span in leading for at in range(*span)}
     # A rare word that is no whole name may be part of one, or a slip.
     plain = {
@@ -155,19 +166,23 @@ def _rarity(store: FactReader, step: Step) -> tuple[float, Step]:
     return starts / max(relation.count, 1), step
 
 
-def _holders(store: FactReader, key: str) -> dict[Step | None, list[Name]]:
-    """The names under a key, by their things' steps. Values come under None."""
+def _unsorted(store: FactReader, keys: Collection[str]) -> dict[str, list[Name]]:
+    """The names under those keys whose holders are not remembered."""
     remembered = vocabulary_of(store).holders
-    if key not in remembered:
-        if len(remembered) >= _MOST_REMEMBERED:
-            remembered.clear()
-        names = _names(store, [key]).get(key, [])
-        things = [name.thing for name in names if name.thing is not None]
-        steps: dict[ThingId | None, Sequence[Step | None]] = {None: [None]}
-        steps |= {each.thing: each.steps for batch in store.outlines(things) for each in batch}
+    if len(remembered) >= _MOST_REMEMBERED:
+        remembered.clear()
+    new = [key for key in keys if key not in remembered]
+    return {key: [] for key in new} | _names(store, new)
+
+
+def _sort_by_steps(store: FactReader, filed: Mapping[str, list[Name]]) -> None:
+    """Remember each key's holders: its names, by their things' steps. Values come under None."""
+    things = [name.thing for names in filed.values() for name in names if name.thing is not None]
+    steps: dict[ThingId | None, Sequence[Step | None]] = {None: [None]}
+    steps |= {each.thing: each.steps for batch in store.outlines(things) for each in batch}
+    for key, names in filed.items():
         holders = defaultdict(list)
         for name in names:
             for step in steps[name.thing]:
                 holders[step].append(name)
-        remembered[key] = holders
-    return remembered[key]
+        vocabulary_of(store).holders[key] = holders

@@ -13,7 +13,7 @@ from askfacts.store.derived import Outline
 from askfacts.store.interface import Source, Test, Totals
 from askfacts.store.mongo.cache import Record
 from askfacts.store.mongo.connection import Document
-from askfacts.store.mongo.fetching import RECORD, SMALL, Fetcher, in_order, record_from
+from askfacts.store.mongo.fetching import SMALL, Fetcher
 from askfacts.store.mongo.layout import (
     BLOBS,
     FACTS,
@@ -24,6 +24,14 @@ from askfacts.store.mongo.layout import (
     PLACE,
     SOURCE,
     THINGS,
+)
+from askfacts.store.mongo.neighbourhoods import (
+    RECORD,
+    STATEMENT,
+    in_order,
+    record_from,
+    stated_by,
+    statements,
 )
 from askfacts.store.mongo.selecting import Selection
 from askfacts.store.mongo.versions import Versions
@@ -37,7 +45,7 @@ _LONG_TEXT = 200  # characters
 class MongoReader(Versions):
     @property
     def _fetcher(self) -> Fetcher:
-        return Fetcher(self._view, self._cache)
+        return Fetcher(self._view, self._cache, self._summary)
 
     @property
     def _is_empty(self) -> bool:
@@ -113,6 +121,8 @@ class MongoReader(Versions):
             pairs = list(islice(walk, limit))
             if nodes is not None and (step.inverse or relation.type is ValueType.THING):
                 self._fetcher.expect(end for _, end in pairs)
+            if nodes is not None and relation.type is ValueType.THING:
+                self._cache.follow(number)
         if relation.type is not ValueType.BOOLEAN:
             return pairs
         return [(reads.flag(a), b) if step.inverse else (a, reads.flag(b)) for a, b in pairs]
@@ -123,7 +133,7 @@ class MongoReader(Versions):
         fetcher = self._fetcher
         if nodes is None:  # whichever way the step goes, its facts are in order of object
             back = min(step, ~step)
-            if limit is None or size <= max(limit, SMALL) or fetcher.has_whole(back):
+            if limit is None or size <= max(limit, SMALL) or self._cache.has_whole(back):
                 edges = fetcher.whole(back)
             else:
                 edges = fetcher.first_pairs(back, limit)
@@ -195,7 +205,8 @@ class MongoReader(Versions):
         with self.snapshot():
             for portion in () if self._is_empty else portions(i for run in runs for i in run):
                 documents = self._view.find(THINGS, {"id": {"$in": portion}}, RECORD)
-                found |= {r.id: thing for thing, r in self._fetcher.remember(documents).items()}
+                records = self._fetcher.near.remember(documents)
+                found |= {record.id: thing for thing, record in records.items()}
         return {identity: found[identity] for run in runs for identity in run if identity in found}
 
     def about(self, thing: ThingId, limit: int | None = None) -> list[Fact]:
@@ -205,13 +216,16 @@ class MongoReader(Versions):
         with self.snapshot():
             numbers = self._summary.numbers
             wanted = [(numbers.get(r, -1), s, plain(reads.storable(o))) for s, r, o in facts]
-            stated = self._statements([fact for fact in wanted if fact[0] >= 0])
-            places = self._listing(PLACE) if stated else {}
+            near = self._fetcher.near
+            stated = {fact: near.stated(*fact) for fact in wanted if fact[0] >= 0}
+            read = self._statements([fact for fact, known in stated.items() if known is None])
+            stated |= {fact: stated_by(documents) for fact, documents in read.items()}
+            places = self._listing(PLACE) if any(stated.values()) else {}
             return [
                 [
-                    Origin._make([*places[each["place"]], plain(each["row"])])
-                    for each in stated.get(fact, ())
-                    if each["place"] in places  # an entailed fact has none
+                    Origin._make([*places[place], row])
+                    for place, row in stated.get(fact) or ()
+                    if place in places  # an entailed fact has none
                 ]
                 for fact in wanted
             ]
@@ -220,17 +234,16 @@ class MongoReader(Versions):
         self, facts: Sequence[tuple[int, ThingId, Node]]
     ) -> dict[tuple[int, ThingId, Node], list[Document]]:
         """The documents of each (relation's number, subject, object), first origin first."""
-        stated, distinct = defaultdict(list), list(dict.fromkeys(facts))
+        stated: dict[tuple[int, ThingId, Node], list[Document]] = {}
+        distinct = list(dict.fromkeys(facts))
         for start in range(0, len(distinct), _FACTS_AT_ONCE):
             asked = set(distinct[start : start + _FACTS_AT_ONCE])
             by_relation = defaultdict(list)
             for number, subject, end in asked:
                 by_relation[number].append((subject, end))
             wanted = {"$or": [_stating(number, pairs) for number, pairs in by_relation.items()]}
-            found = self._view.find(FACTS, wanted, ("_id", *FORWARD, "place", "row"), FORWARD)
-            for each in sorted(found, key=itemgetter("_id")):
-                if (fact := (max(each["r"], ~each["r"]), each["s"], each["o"])) in asked:
-                    stated[fact].append(each)
+            found = statements(self._view.find(FACTS, wanted, STATEMENT, FORWARD))
+            stated |= {fact: found[fact] for fact in asked.intersection(found)}
         return stated
 
     def lookup(self, keys: Collection[str], limit: int) -> dict[str, list[Name]]:

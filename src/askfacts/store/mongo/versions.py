@@ -76,6 +76,7 @@ class Versions:
             else:
                 with self._viewing(False) as view, sweeping.holding(self._connection, view.version):
                     self._refresh()
+                    self._cache.expect_nothing()
                     yield
 
     @contextmanager

@@ -90,10 +90,14 @@ class View:
 
         return self._checked(self.connection.patiently(read, self.writing))
 
-    def aggregate(self, table: str, pipeline: list[Document]) -> list[Document]:
+    def aggregate(
+        self, table: str, pipeline: list[Document], by: tuple[str, ...] | None = None
+    ) -> list[Document]:
+        hint: Document = {"hint": dict(index(by))} if by else {}
+
         def read() -> list[Document]:
             return self._collection(table).aggregate(
-                pipeline, self._session, batchSize=_WHOLE_REPLY, allowDiskUse=True
+                pipeline, self._session, batchSize=_WHOLE_REPLY, allowDiskUse=True, **hint
             ).to_list()  # fmt: skip
 
         return self._checked(self.connection.patiently(read, self.writing))
