@@ -59,9 +59,11 @@ def test_training_lowers_the_loss(work):
     prepare("written", "biz-gym-club", NO_DATA, work)
     taught, vectors = lessons.load(lessons_path(work, "written", "biz-gym-club"), 0)
 
-    def loss_after(epochs):
-        fit({"written": taught}, {}, vectors, {}, epochs, 0, work / "network.npz")
+    def loss_after(epochs, start=None):
+        fit({"written": taught}, {}, vectors, {}, epochs, 0, work / "network.npz", start)
         weights = {n: torch.from_numpy(w) for n, w in load_arrays(work / "network.npz").items()}
         return losses(Network(weights, TorchBackend()), taught[:64], vectors, {})[0].mean()
 
-    assert loss_after(8) < 0.7 * loss_after(1)
+    first = loss_after(1)
+    assert loss_after(8) < 0.7 * first
+    assert loss_after(1, work / "network.npz") < 0.7 * first

@@ -38,8 +38,15 @@ FORKS = multiprocessing.get_context("fork")
 @click.option("--epochs", default=12, show_default=True)
 @click.option("--networks", default=3, show_default=True, help="Their scores are averaged.")
 @click.option("--jobs", default=os.cpu_count(), help="Processes to run at once.")
+@click.option("--warm", is_flag=True, help="Go on from the shipped weights and their words.")
 def main(
-    data: Path, work: Path, stages: tuple[str, ...], epochs: int, networks: int, jobs: int
+    data: Path,
+    work: Path,
+    stages: tuple[str, ...],
+    epochs: int,
+    networks: int,
+    jobs: int,
+    warm: bool,
 ) -> None:
     weights = work / "weights"
     weights.mkdir(parents=True, exist_ok=True)
@@ -58,12 +65,13 @@ def main(
         for origin, tallies in each(prepare, new).items():
             print(origin, sum(tallies, Counter()).most_common(), flush=True)
     if "fit" in stages:
-        _fit(train, judge, work, epochs, networks, jobs)
+        _fit(train, judge, work, epochs, networks, jobs, warm)
     if "adapt" in stages:
         from training.reader.adapt import adapt, shuffled
 
         pooled = [one for lists in each(contrasts, train).values() for own in lists for one in own]
-        adapt(shuffled(pooled), PROOFREAD, weights / "adapters.npz")
+        start = SHIPPED / "adapters.npz" if warm else None
+        adapt(shuffled(pooled), PROOFREAD, weights / "adapters.npz", start)
     if "calibrate" in stages:
         from training.reader.calibrate import fit_judge, trials
 
@@ -80,7 +88,9 @@ def main(
         shutil.copytree(weights, SHIPPED)
 
 
-def _fit(train: list, judge: list, work: Path, epochs: int, networks: int, jobs: int) -> None:
+def _fit(
+    train: list, judge: list, work: Path, epochs: int, networks: int, jobs: int, warm: bool
+) -> None:
     from training.reader.fit import common_words, fit
 
     loaded, tables, size = {}, [], 0
@@ -95,18 +105,23 @@ def _fit(train: list, judge: list, work: Path, epochs: int, networks: int, jobs:
     for member in judge:
         checks[member[0]] += loaded.get(member, [])
     checks = {origin: own[:: 1 + len(own) // CHECKED] for origin, own in checks.items() if own}
-    words = common_words([loaded[member] for member in train if member in loaded])
+    if warm:
+        words = json.loads((SHIPPED / "vocabulary.json").read_text("utf-8"))
+    else:
+        words = common_words([loaded[member] for member in train if member in loaded])
     weights = work / "weights"
     for stale in weights.glob("network-*"):
         stale.unlink()
     (weights / "vocabulary.json").write_text(json.dumps(words, ensure_ascii=False), "utf-8")
     shared = taught, checks, np.concatenate(tables), numbered(words)
     print({origin: len(own) for origin, own in taught.items()}, len(words), "words", flush=True)
+
+    def one(seed: int) -> None:
+        name = f"network-{seed}.npz"
+        fit(*shared, epochs, seed, weights / name, SHIPPED / name if warm else None)
+
     for first in range(0, networks, jobs):
-        runs = [
-            FORKS.Process(target=fit, args=(*shared, epochs, seed, weights / f"network-{seed}.npz"))
-            for seed in range(first, min(first + jobs, networks))
-        ]
+        runs = [FORKS.Process(target=one, args=(seed,)) for seed in range(networks)[first:][:jobs]]
         for run in runs:
             run.start()
         for run in runs:

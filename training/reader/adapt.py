@@ -15,7 +15,7 @@ from askfacts.reader.proofreading import MARKS, SCALE, Pair, paired
 from askfacts.text import Encoder
 from askfacts.text.model_files import DIMENSIONS, LINEARS, NORMS, published_model
 from training.reader.contrasts import Contrast
-from training.reader.weights import save_weights
+from training.reader.weights import WARM_RATE, save_weights, saved_weights
 
 LAYERS, HEADS, RANK = 12, 12, 32
 BATCH, POOL = 16, 1024  # questions in a step, and sorted by length together
@@ -104,17 +104,19 @@ def _batches(stream: Iterable[Contrast]) -> Iterator[list[list[Pair]]]:
             yield sorted(drawn[start : start + BATCH], key=len, reverse=True)
 
 
-def adapt(stream: Iterable[Contrast], questions: int, path: Path) -> None:
+def adapt(stream: Iterable[Contrast], questions: int, path: Path, start: Path | None) -> None:
     """Learn from this many questions, saving the adapters on the way."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     model, steps, started = Adapted(), questions // BATCH, time.process_time()
-    weights = list(model.weights.values())
+    if start:
+        model.weights = saved_weights(start)
+    weights, peak = list(model.weights.values()), RATE * (WARM_RATE if start else 1)
     optimiser = torch.optim.AdamW(weights, RATE, (0.9, 0.98), weight_decay=0.01, fused=True)
     won: list[bool] = []
     for step, batch in enumerate(islice(_batches(stream), steps), 1):
-        optimiser.param_groups[0]["lr"] = RATE * min(step / WARM_STEPS, 1 - (step - 1) / steps)
+        optimiser.param_groups[0]["lr"] = peak * min(step / WARM_STEPS, 1 - (step - 1) / steps)
         rights = [pairs[1] for pairs in batch if len(pairs) > 1]
         wrong, right = model.scores([pairs[0] for pairs in batch] + rights).split(
             [len(batch), len(rights)]

@@ -14,7 +14,7 @@ from askfacts.reader.features import OPTION_WIDTH
 from askfacts.reader.model import BLANK_WORD, UNKNOWN_WORD, stack
 from askfacts.reader.network import Inputs, Network, View, shapes
 from training.reader.lessons import PAIR_SCALE, Lesson, thinned
-from training.reader.weights import save_weights, starting_weights
+from training.reader.weights import WARM_RATE, save_weights, saved_weights, starting_weights
 
 BATCH = 64
 AT_ONCE = 20_000
@@ -156,6 +156,7 @@ def fit(
     epochs: int,
     seed: int,
     path: Path,
+    start: Path | None = None,
 ) -> None:
     """Saves the weights after each epoch, and prints how they do on the lessons in `checks`."""
     torch.set_num_threads(1)
@@ -163,7 +164,8 @@ def fit(
     torch.manual_seed(seed)
     np.random.seed(seed)
     random = np.random.default_rng(seed)
-    weights = starting_weights(shapes(len(vocabulary) + 2))
+    weights = saved_weights(start) if start else starting_weights(shapes(len(vocabulary) + 2))
+    peak = RATE * (WARM_RATE if start else 1)
     network = Network(weights, TorchBackend())
     optimisers, rivals = _optimisers(weights), Rivals(random)
     sizes = {origin: int(SHARES[origin] * len(own)) for origin, own in lessons.items()}
@@ -177,7 +179,7 @@ def fit(
         thin = ([rivals.thin(drawn[i]) for i in part] for part in parts)
         for batch in (batch for part in thin for batch in batches(part, random)):
             step += 1
-            rate = RATE * min(step / min(100, steps / 10), 1, max(0.01, (1 - step / steps) / 0.7))
+            rate = peak * min(step / min(100, steps / 10), 1, max(0.01, (1 - step / steps) / 0.7))
             each, _, chances = losses(network, batch, vectors, vocabulary)
             rivals.note(batch, chances.numpy())
             loss = each.sum() / BATCH
