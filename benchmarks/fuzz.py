@@ -56,8 +56,10 @@ WORDS = [
     *("what", "which", "who", "how many", "is", "the", "of", "in", "and", "or", "not", "'s", ","),
     *("more than", "between", "largest", "average", "total", "per", "same", "each", "before"),
     *("it", "those", "what about", "times", "divided by", "starts with", "without", "second"),
+    *("what percentage of", "ratio of", "share", "for each", "in kg", "in miles", "all", "only"),
     *("country", "cities", "population", "area", "capital", "neighbour", "continent", "currency"),
     *("France", "China", "Osaka", "Africa", "Euro", "的", "哪些", "多少", "最大", "人口", "中国"),
+    *("占", "比例", "每个", "几倍", "都"),
 ]
 
 
