@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from askfacts.checksums import checksummed, verified
 from askfacts.facts import InputError
-from askfacts.store.checksums import checksummed, verified
 from askfacts.verify.results import Result
 
 TOPIC = "clicks"

@@ -8,10 +8,10 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
+from askfacts.checksums import checksummed, verified
 from askfacts.facts import Step, StoreError
 from askfacts.search.vectors import Floats
 from askfacts.store import FactReader
-from askfacts.store.checksums import checksummed, verified
 from askfacts.text import Encoder
 
 TOPIC = "retrieval"

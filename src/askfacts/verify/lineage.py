@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
+from askfacts.checksums import checksummed, verified
 from askfacts.examples.succession import Succession, tables_in, witnesses_in
 from askfacts.store import FactReader
-from askfacts.store.checksums import checksummed, verified
 
 TABLES_KEY = "tables"  # beside the model, under its topic
 

@@ -10,8 +10,8 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
+from askfacts.checksums import checksummed, verified
 from askfacts.facts import StoreError
-from askfacts.store.checksums import checksummed, verified
 
 Model = TypeVar("Model")
 _FORMAT = b"arrays 1"  # a model whose inputs change needs a new one
