@@ -7,7 +7,7 @@ import pytest
 from askfacts import Memory
 
 FURNITURE = [
-    {"name": "Sofa", "price": 900, "colour": "grey", "notes": "seats three, with washable covers"},
+    {"name": "Television", "price": 900, "colour": "grey", "notes": "hangs on a wall"},
     {"name": "Bicycle", "price": 350, "colour": "red", "notes": "folds to fit under a desk"},
     {
         "name": "Refrigerator",
@@ -15,6 +15,7 @@ FURNITURE = [
         "colour": "white",
         "notes": "has an ice dispenser, and replaces the old Polar Chest",
     },
+    {"name": "Telephone", "price": 80, "colour": "black", "notes": "has a dial"},
     {"name": "Oak Table", "price": 400, "colour": "brown", "notes": "extends for dinner parties"},
     {"name": "Lamp LX-20", "price": 45, "colour": "white", "notes": "dimmable, with a brass base"},
 ]
@@ -34,8 +35,8 @@ def choices(answer):
 @pytest.mark.parametrize(
     ("question", "choice"),
     [
-        ("What is the price of the couch?", ("Sofa → price", [900])),
-        ("What colour is the fridge?", ("Refrigerator → colour", ["white"])),
+        ("What is the price of the tv?", ("Television → price", [900])),
+        ("What colour is the phone?", ("Telephone → colour", ["black"])),
         ("What is the price of the product that folds away?", ("Bicycle → price", [350])),
     ],
 )
@@ -43,6 +44,10 @@ def test_a_name_in_other_words_is_offered_and_not_answered(memory, question, cho
     answer = memory.ask(question)
     assert (answer.status, answer.answers, choices(answer)) == ("ambiguous", [], [choice])
     assert answer.alternatives[0].confidence <= 0.5
+
+
+def test_a_listed_synonym_is_answered(memory):
+    assert memory.ask("What colour is the fridge?").values == ["white"]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +59,7 @@ def test_a_name_in_other_words_is_offered_and_not_answered(memory, question, cho
         "What is the price of the Pine Bookcase?",
         "What is the price of Lamp LX-21?",
         "What is the price of the Polar Chest?",
-        "How heavy is the couch?",
+        "How heavy is the tv?",
         "洗衣机的价格是多少？",
     ],
 )
@@ -65,7 +70,7 @@ def test_what_is_absent_stays_unknown(memory, question):
 @pytest.mark.parametrize("reply", ["yes", "1", "the first one"])
 def test_a_chat_takes_up_the_choice(memory, reply):
     chat = memory.chat()
-    assert chat.ask("What is the price of the couch?").status == "ambiguous"
+    assert chat.ask("What is the price of the tv?").status == "ambiguous"
     chat = memory.chat(json.loads(json.dumps(chat.state())))
     assert chat.ask(reply).values == [900]
     assert chat.ask("What colour is it?").values == ["grey"]
@@ -73,5 +78,5 @@ def test_a_chat_takes_up_the_choice(memory, reply):
 
 def test_a_chat_does_not_build_on_a_guess_that_was_not_taken(memory):
     chat = memory.chat()
-    chat.ask("What is the price of the couch?")
+    chat.ask("What is the price of the tv?")
     assert chat.ask("What colour is it?").status != "answered"
