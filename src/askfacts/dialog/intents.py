@@ -77,7 +77,7 @@ def intents(utterance: Utterance, graph: Graph, likeness: Likeness) -> list[Inte
     if is_whole and not (utterance.dangles or (is_after_list and utterance.asks_which_one)):
         found.append(Intent(Move.NEW))
     says_more = utterance.asks_tersely or utterance.labels or utterance.has("high", "low", "else")
-    if utterance.content or utterance.given or says_more:
+    if utterance.content or utterance.given or says_more or utterance.clues.says("mass_words"):
         is_sure = utterance.has("another") or place_in(utterance) is None
         nodes = [graph.picked] if graph.picked and is_sure else graph.nodes
         nodes = [node for node in nodes if _may_be_meant(node, utterance, likeness)]
@@ -183,9 +183,11 @@ def _recalls(utterance: Utterance, graph: Graph, likeness: Likeness) -> Iterator
         if utterance.has("count"):
             is_backdrop = isinstance(each.plan, All) and node.role is Role.SUBJECT
             is_far = is_personal and (node.age or node.role is Role.PAIR)
-            if (amount := _amount(each, likeness)) and not (
-                is_far or (is_backdrop and not utterance.content)
-            ):
+            amount = _amount(each, likeness)
+            is_count = isinstance(amount, Total) and amount.function in ("count", "distinct")
+            if is_count and utterance.clues.says("mass_words"):
+                continue
+            if amount and not (is_far or (is_backdrop and not utterance.content)):
                 yield Intent(Move.COUNT, node, plans=(amount,))
         elif each.type is ValueType.THING and (utterance.pointer or utterance.has("list")):
             yield Intent(Move.LIST, node, plans=(_in_fact(node) or each.plan,))

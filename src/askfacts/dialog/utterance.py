@@ -322,7 +322,9 @@ class Utterance:
             return leads and (is_plain or all(token.kind == "mark" for token in following))
         if cue.name == "ones":  # "the red one", but not "more than one"
             before = {token.norm for token in self.tokens[max(cue.start - 4, 0) : cue.start]}
-            return first.norm != "one" or ("than" not in before and bool(before & {"the", "which"}))
+            ranks = self.tokens[cue.start - 1].norm.endswith(words("superlative_endings"))
+            is_picked = bool(before & {"the", "which"}) or (bool(before) and ranks)
+            return first.norm != "one" or ("than" not in before and is_picked)
         return True
 
     def _is_inside_word(self, at: int) -> bool:
