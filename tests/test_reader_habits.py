@@ -29,6 +29,18 @@ Quarry Top,Carniolan,35.5,250,yes
 Long Meadow,Carniolan,20,150,no
 Heather Bank,Carniolan,24,199,yes
 """,
+    "wallet/statement.csv": """\
+date,payee,category,paid out,paid in,balance
+2024-03-01,Oakum Homes,Housing,700,,1300
+2024-03-03,Pellam Market,Food,40,,1260
+2024-03-09,Brill Cycles,Repairs,25,,1235
+2024-03-12,Corner Larder,Food,15,,1220
+2024-03-20,Pellam Market,Food,30,,1190
+2024-03-28,Dunlin Works,Wages,,900,2090
+""",
+    "works/工厂.csv": "工厂,省份,工人数,是否ISO9001\n青山厂,浙江,60,是\n白河厂,浙江,85,否\n"
+    "东岭厂,福建,40,是\n南湾厂,福建,120,否\n",
+    "lives/painters.csv": "name,birth year,style\nIlse Marr,1871,naive\nOtto Venn,1902,cubist\n",
     "summit/table2.csv": "name,delegates\nFrance,12\nKenya,7\nPeru,3\nJapan,9\nNorway,4\n",
 }
 
@@ -65,6 +77,14 @@ def memories(tmp_path_factory):
         ("hives", "Do all hives cost more than 100?", [True]),
         ("hives", "Did any Buckfast hive survive?", [True]),
         ("regatta", "Who isn't in the 1st or 2nd division?", ["Di Ray"]),
+        ("wallet", "How much went on food in March?", [85]),
+        ("wallet", "What was the balance on 9 March?", [1235]),
+        ("wallet", "Apart from housing, which category has the highest total paid out?", ["Food"]),
+        ("wallet", "total paid out, not counting Oakum Homes", [110]),
+        ("hives", "Other than Quarry Top, which hive has the highest price?", ["Amber Hill"]),
+        ("works", "除了南湾厂，哪个工厂的工人数最多？", ["白河厂"]),
+        ("works", "工人数60以上（不含60）的工厂有几个？", [2]),
+        ("works", "工人数60以上（含60）的工厂有几个？", [3]),
         ("summit", "How many countries are there?", [5]),
     ],
 )
@@ -76,6 +96,7 @@ def test_it_is_read_as_its_owner_means(memories, folder, question, expected):
     ("folder", "question"),
     [
         ("regatta", "age of zyzzyva"),
+        ("lives", "Where was Ilse Marr born?"),
         ("regatta", "Who has a duration under 2 km?"),
         ("hives", "What is the price of Amber Hill in euros?"),
         ("hives", "Which hives cost twice as much as Long Meadow?"),
@@ -125,6 +146,18 @@ def test_a_chat_stays_on_a_nameless_row_and_moves_between_files(memories):
         "what about Skarvik",
     ]
     assert [chat.ask(turn).values for turn in turns] == [[19.5], [2.5], [0.5]]
+
+
+def test_how_much_is_no_count_of_rows(memories):
+    chat = memories["wallet"].chat()
+    assert chat.ask("Who was the payee on 9 March?").values == ["Brill Cycles"]
+    assert chat.ask("how much?").values in ([25], [])
+
+
+def test_the_cheapest_one_is_among_those_just_listed(memories):
+    chat = memories["hives"].chat()
+    assert chat.ask("list the Buckfast hives").values
+    assert chat.ask("cheapest one?").values == ["Lime Walk"]
 
 
 def test_those_are_not_an_older_list_when_the_last_was_declined(memories):

@@ -50,6 +50,7 @@ def absurdities(proposal: Proposal, clues: Clues, features: Features) -> int:
         + _counts_rows_for_a_figure(proposal, clues)
         + 2 * _reads_what_is_counted(proposal.plan, clues)
         + _counts_one_named_row(proposal, clues)
+        + 2 * _counts_for_an_amount(proposal.plan, clues)
         + misread_figures(proposal, clues, free)
         + _ignores_capitals(proposal, clues)
     )
@@ -182,6 +183,12 @@ def _reads_what_is_counted(plan: Plan, clues: Clues) -> bool:
                 if token.norm not in unit_spellings()
             )
     return False
+
+
+def _counts_for_an_amount(plan: Plan, clues: Clues) -> bool:
+    """ "How much" asks for no number of rows."""
+    is_count = isinstance(plan, Total) and plan.function in ("count", "distinct")
+    return is_count and clues.says("mass_words")
 
 
 def _counts_one_named_row(proposal: Proposal, clues: Clues) -> bool:

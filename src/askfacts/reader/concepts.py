@@ -118,6 +118,32 @@ def measures_named(words: Sequence[str]) -> list[slice]:
     return [slice(hit.start, hit.end) for hit in hits if hit.concept in _gradable()]
 
 
+@cache
+def _sorts() -> dict[int, set[str]]:
+    """By concept, the last words of its longer names: a "date of birth" is no "birth place"."""
+    sorts = defaultdict(set)
+    for stems, hits in _lexicon().items():
+        if len(stems) == 2 and stems[-1].isascii():
+            for concept in (concept for concept, tag, _ in hits if tag == IS):
+                sorts[concept].add(stems[-1])
+    return dict(sorts)
+
+
+def rivals_named(words: Sequence[str], label: str) -> list[slice]:
+    """Where the words ask for something else of the label's sort: "died" beside a birth date."""
+    own = {concept for (concept, _), weight in _concepts_of(label) if weight >= 0.5}
+    sorts = {sort for concept in own for sort in _sorts().get(concept, ())}
+    sorts |= {stem(token.norm) for token in split(label)[-1:]}
+    hits = [hit for hit in _hits(words) if hit.tag in (IS, ASKS) and hit.weight >= 0.8]
+    ours = {at for hit in hits if hit.concept in own for at in range(hit.start, hit.end)}
+    return [
+        slice(hit.start, hit.end)
+        for hit in hits
+        if not ours.issuperset(range(hit.start, hit.end))
+        if not sorts.isdisjoint(_sorts().get(hit.concept, ()))
+    ]
+
+
 class Concepts:
     def __init__(self, phrases: Sequence[Sequence[str]]) -> None:
         """`phrases` holds the label and other names of each entry."""

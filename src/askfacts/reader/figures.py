@@ -43,6 +43,7 @@ def misread_figures(proposal: Proposal, clues: Clues, free: Collection[int]) -> 
         + 2 * _prices_one_for_several(proposal, clues, free)
         + 3 * _drops_a_factor(proposal, clues, free)
         + 2 * _gives_a_date_for_an_age(proposal.plan, clues)
+        + 2 * _gives_a_time_for_a_place(proposal.plan, clues)
         + _takes_a_year_for_an_amount(proposal, clues)
         + _drops_a_date(proposal, clues, free)
     )
@@ -137,6 +138,16 @@ def _gives_a_date_for_an_age(plan: Plan, clues: Clues) -> bool:
     if not isinstance(plan, Follow) or not clues.says("age_words"):
         return False
     return clues.atlas.schema.type_after(plan.step) is ValueType.DATE
+
+
+def _gives_a_time_for_a_place(plan: Plan, clues: Clues) -> bool:
+    """Neither "where" nor "why" is answered by a year."""
+    if not isinstance(plan, Follow) or plan.step.inverse or clues.says("time_words"):
+        return False
+    relation = clues.atlas.schema.relations[plan.step.relation]
+    is_time = relation.type is ValueType.DATE or holds_years(relation)
+    places = None if clues.tokens[0].kind == "han" else [0]  # a later "where" starts a clause
+    return is_time and clues.says("timeless_words", places)
 
 
 def _takes_a_year_for_an_amount(proposal: Proposal, clues: Clues) -> bool:

@@ -11,6 +11,7 @@ from askfacts.facts import Undecided, ValueType
 from askfacts.plans import Calculate, Executor, Result, plain
 from askfacts.reader.actions import TOTALS, Op
 from askfacts.reader.clues import Clues
+from askfacts.reader.concepts import ASKS, IS, rivals_named
 from askfacts.reader.features import (
     IN_SPAN,
     KIND_LISTED,
@@ -29,6 +30,7 @@ from askfacts.reader.refining import refined
 from askfacts.reader.search import Proposal
 from askfacts.store.interface import FactReader
 from askfacts.text import is_function_word
+from askfacts.text.words import is_working_word
 
 # Plans this far in log-probability below the best are not worth running.
 WORTH_RUNNING = 4.5
@@ -108,6 +110,7 @@ def signs(proposals: Proposals, candidates: list[Candidate], known: Mapping[str,
             *_of_words(proposals, candidate.proposal, known),
             *_of_parts(proposals, candidate.proposal),
             *proofread,
+            *_of_near_misses(proposals, candidate.proposal),
         ]
         for candidate, proofread in zip(candidates, _proofread(proposals, candidates), strict=True)
     ]
@@ -244,4 +247,34 @@ def _of_parts(proposals: Proposals, proposal: Proposal) -> list[float]:
         near_miss.max(initial=0),
         min((mention.score for mention in mentions), default=1.0),
         *(any(m.match == match for m in mentions) for match in ("partial", "typo", "translated")),
+    ]
+
+
+def _of_near_misses(proposals: Proposals, proposal: Proposal) -> list[float]:
+    """Whether the last column is only what "when" or "who" suggests, and other words go unused."""
+    clues, features = proposals.clues, proposals.features
+    items = [action.item for action in proposal.actions]
+    steps = [item for item in items if 0 < item < clues.first_kind]
+    words = [token.norm for token in clues.tokens]
+    content = np.array([t.kind != "mark" and not is_working_word(t.norm) for t in clues.tokens])
+    used = features.pairs[items][:, :, [IN_SPAN, SPELT, LISTED, KIND_SPELT, KIND_LISTED]]
+    left = content & (used.max(axis=(0, 2)) < 0.55)
+    verb = (features.tokens[:, NAMES_ANYTHING - IS + ASKS] * left).max()
+    asked = features.pairs[steps][:, content][:, :, [SPELT, LISTED]].max(axis=(1, 2), initial=0)
+    doubt, worst = (1 - asked[-1], 1 - asked.min()) if steps else (0.0, 0.0)
+    label = clues.atlas.relation(steps[-1] - 1).label if steps else ""
+    rival = any(left[span].all() for span in rivals_named(words, label))
+    # What a link leads to is then read in place of the thing that was named.
+    detour = proposal.actions[0].op is Op.THING and len(steps) > 1 and asked[0] < 0.55
+    is_bare = not steps and all(item < clues.first_mention for item in items)
+    return [
+        verb,
+        doubt,
+        worst,
+        verb * doubt,
+        left.any() * doubt,
+        rival,
+        rival * doubt,
+        detour,
+        is_bare * left.any(),
     ]

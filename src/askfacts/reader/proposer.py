@@ -8,6 +8,7 @@ from math import inf
 from askfacts.index import find_mentions
 from askfacts.plans import Plan, Result
 from askfacts.reader.atlas import Atlas
+from askfacts.reader.bounds import with_bounds_spelt
 from askfacts.reader.categories import Categories
 from askfacts.reader.clues import Clues
 from askfacts.reader.features import Describer, Features
@@ -20,6 +21,7 @@ from askfacts.reader.proofreading import statement
 from askfacts.reader.pruning import (
     with_glosses,
     without_chance_keys,
+    without_flag_names,
     without_idle_dates,
     without_units,
 )
@@ -75,6 +77,7 @@ class Proposer:
                 question, tokens = meant, split(meant)
             mentions += self._categories.resembled(tokens, list(mentions))
         numbers = without_idle_dates(quantities(tokens), mentions, self.atlas)[:MOST_QUANTITIES]
+        numbers = without_flag_names(numbers, tokens, self.atlas)
         mentions = without_units(mentions, numbers, tokens)
         mentions = with_glosses(mentions, tokens, self.store)
         return Clues(self.atlas, question, tokens, mentions, numbers)
@@ -83,7 +86,7 @@ class Proposer:
         self, clues: Clues, model: Model, reach: float = HOPELESS, enough: float = inf
     ) -> Proposals:
         """The proposals have clues of their own: reworded, or for one region of a wide schema."""
-        clues = with_relatives_spelt(clues)
+        clues = with_bounds_spelt(with_relatives_spelt(clues))
         if is_wide(self.atlas):
             clues = replace(clues, atlas=self._scout.region(clues))
             describer = Describer(clues.atlas, self._meanings)

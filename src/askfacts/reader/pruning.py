@@ -1,9 +1,10 @@
 """Settle what the mentions of one question say about one another."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from askfacts.facts import Node, Step
+from askfacts.facts import Node, Step, ValueType
 from askfacts.index import Mention
 from askfacts.reader.atlas import Atlas
 from askfacts.store.interface import FactReader
@@ -13,6 +14,7 @@ from askfacts.text.units import unit_spellings
 from askfacts.text.yearless import MONTH_NUMBER, YEARLESS
 
 MOST_OWNERS = 200
+_CODE = re.compile(r"\d{3,}")
 
 
 def without_units(
@@ -60,6 +62,15 @@ def without_idle_dates(
 
     kept = [quantity for quantity in quantities if not is_idle(quantity)]
     return _as_year_and_month(kept) if atlas.has_months and not atlas.has_dates else kept
+
+
+def without_flag_names(
+    quantities: Sequence[Quantity], tokens: Sequence[Token], atlas: Atlas
+) -> list[Quantity]:
+    """Beside a yes-or-no column called "ISO 9001", 9001 is no amount."""
+    flags = (each.label for each in atlas.relations if each.type is ValueType.BOOLEAN)
+    codes = {code for label in flags for code in _CODE.findall(label)}
+    return [q for q in quantities if q.period or q.unit or tokens[q.start].norm not in codes]
 
 
 def _as_year_and_month(quantities: list[Quantity]) -> list[Quantity]:

@@ -11,7 +11,7 @@ from askfacts.reader.atlas import Atlas, Scope
 from askfacts.reader.features import KIND_SPELT, LISTED, SPELT
 from askfacts.reader.judge import explained
 from askfacts.reader.proposer import Proposals
-from askfacts.text import is_function_word, text_of
+from askfacts.text import text_of
 from askfacts.text.language import word_set
 
 MOST_LISTED = 12
@@ -27,8 +27,12 @@ def unplaced(proposals: Proposals) -> str:
         placed[span.start : span.end] = True
     if proposals.plans and all(op is not Op.PHRASE for op, _ in proposals.plans[0].actions):
         placed |= explained(proposals, proposals.plans[0]) > 0.9
-    placed |= np.array([t.kind == "mark" or is_function_word(t.norm) for t in clues.tokens])
-    placed |= np.array([token.norm in word_set("common_words") for token in clues.tokens])
+    placed |= np.array([token.kind == "mark" for token in clues.tokens])
+    plain = word_set("function_words") | word_set("common_words") | word_set("working_words")
+    for at, token in enumerate(clues.tokens):
+        two = "".join(each.norm for each in clues.tokens[at : at + 2])
+        placed[at] |= token.norm in plain
+        placed[at : at + 2] |= token.kind == "han" and two in plain
     runs = groupby(zip(placed, clues.tokens, strict=True), key=lambda pair: pair[0])
     words = [f'"{text_of([token for _, token in run])}"' for known, run in runs if not known]
     if words:

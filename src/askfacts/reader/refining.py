@@ -33,6 +33,7 @@ from askfacts.reader.actions import Op
 from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.conditions import value_of
+from askfacts.reader.exclusions import without_exceptions
 from askfacts.reader.features import IN_SPAN, KIND_LISTED, KIND_SPELT, LESS, MORE, NAMES, SPELT
 from askfacts.reader.proposer import Proposals
 from askfacts.reader.repairs import repaired
@@ -88,6 +89,7 @@ def refined(proposal: Proposal, proposals: Proposals, executor: Executor) -> Pla
     taken |= pairs[items[1:-1], :, KIND_SPELT].max(axis=0, initial=0) > _SPELT
     plan = _by_opposites(_in_named_part(proposal, proposals), proposals)
     plan = repaired(plan, proposals.clues, np.flatnonzero(~taken).tolist(), executor)
+    plan = without_exceptions(plan, proposals.clues, executor)
     if isinstance(plan, Exists) and _asks_further(proposals.clues):
         plan = _witnesses(plan)
     plan = _completed(plan, proposals, ~taken, executor)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from askfacts.facts import ValueType
+from askfacts.facts import Relation, ValueType
 from askfacts.reader.absurdities import absurdities
 from askfacts.reader.actions import OPERATORS, Action, Op
 from askfacts.reader.atlas import UNTYPED
@@ -28,6 +28,7 @@ from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS, voice_of
 from askfacts.text import is_function_word, split, stem
 from askfacts.text.language import word_set
+from askfacts.text.words import is_working_word
 
 PENALTY = 2.5  # in log-probability
 _DATING = (Op.CURRENT, Op.NOT, Op.RANK, Op.TEST)  # each can pick out the latest row
@@ -48,6 +49,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         _counts_something_else,
         _counts_another_kind,
         _answers_for_everything,
+        _takes_a_running_figure,
     )
 
     # "Current" is no idle word where some plan can tell which rows hold today.
@@ -76,7 +78,7 @@ def _skips_a_name(proposal: Proposal, clues: Clues, features: Features) -> bool:
         span, first = slice(mention.start, mention.end), clues.tokens[mention.start]
         is_long = mention.end - mention.start > 1 + (first.kind == "han") or len(first.text) > 7
         is_capital = mention.start > 0 and mention.same_case and first.text[0].isupper()
-        is_sure = mention.match in ("exact", "alias") and mention.score >= 0.8
+        is_sure = mention.match in ("exact", "alias", "translated") and mention.score >= 0.8
         if is_sure and (is_long or is_capital) and not (used[span].any() or spelt[span].all()):
             return True
     return False
@@ -149,6 +151,25 @@ def _swaps_the_measure(proposal: Proposal, clues: Clues, features: Features) -> 
     if proposal.actions[-2].op is Op.HOW_MANY and len(clues.atlas.kinds) == 1:
         named = [words for words in named if words.start != _counted(clues)]  # the rows
     return any(max(known[words].max(), used[words].max()) < 0.55 for words in named)
+
+
+def _takes_a_running_figure(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """What went on food is not the balance after it, where the rows have amounts of their own."""
+    steps = [action.item for action in proposal.actions if 0 < action.item < clues.first_kind]
+    content = [at for at, token in enumerate(clues.tokens) if not is_working_word(token.norm)]
+
+    def is_called(relation: Relation, labels: str) -> bool:
+        words = relation.label.split()
+        return relation.type is ValueType.NUMBER and not word_set(labels).isdisjoint(words)
+
+    return any(
+        features.pairs[item][content][:, [SPELT, LISTED]].max(initial=0) < 0.55
+        for item in steps
+        if is_called(own := clues.atlas.relation(item - 1), "running_labels")
+        for other in clues.atlas.relations
+        if other is not own and is_called(other, "flow_labels")
+        if other.subjects.keys() & own.subjects.keys()
+    )
 
 
 def _counts_something_else(proposal: Proposal, clues: Clues, features: Features) -> bool:

@@ -61,6 +61,7 @@ def with_guesses(
     guesses = (
         _likeliest([*_Guesser(query, *glance, searcher.sentences).guesses()]) if glance else []
     )
+    guesses = [g for g in guesses if g.name.casefold() != text_of(query.tokens[g.span]).casefold()]
     readings = [each for guess in guesses for each in _read(guess, query, reader, least)]
     if not readings:
         return verdict

@@ -25,6 +25,11 @@ def is_function_word(norm: str) -> bool:
     return norm in word_set("function_words")
 
 
+def is_working_word(norm: str) -> bool:
+    """Whether this is a function word, or one like "many" that only says how to work it out."""
+    return is_function_word(norm) or norm in word_set("working_words")
+
+
 def singular(norm: str) -> str:
     """An English plural's singular, by rule; any other word as it is."""
     rules = language("en")["stem"]
