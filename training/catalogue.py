@@ -22,7 +22,7 @@ class Scope:
 
     type: ValueType
     kinds: frozenset[str] = frozenset()
-    rows: "Scope | None" = None
+    rows: Scope | None = None
 
 
 def slug(text: str) -> str:
@@ -141,7 +141,7 @@ class Catalogue:
         return names
 
     @cached_property
-    def _values(self) -> "_Values":
+    def _values(self) -> _Values:
         return _Values(self.store)
 
 

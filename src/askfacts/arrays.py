@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
-from typing import Any, Protocol, TypeAlias, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-Array: TypeAlias = Any  # a NumPy array or a torch tensor
-Vectors = TypeVar("Vectors")
+type Array = Any  # a NumPy array or a torch tensor
 
 
 def digests(texts: Iterable[str]) -> np.ndarray:
@@ -16,7 +15,7 @@ def digests(texts: Iterable[str]) -> np.ndarray:
     return np.frombuffer(b"".join(hashes), "<u8").astype(np.uint64)
 
 
-def unit_length(vectors: Vectors) -> Vectors:
+def unit_length[Vectors](vectors: Vectors) -> Vectors:
     """Along the last axis, in NumPy or torch. A vector of zeros stays so."""
     x: Array = vectors
     return cast(Vectors, x / ((x * x).sum(-1)[..., None] + 1e-9) ** 0.5)

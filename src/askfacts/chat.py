@@ -1,12 +1,10 @@
 """The public `Chat`."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from askfacts.answer import Answer, Focus
 from askfacts.citing import answer_of
@@ -18,9 +16,9 @@ from askfacts.reader import Reader, Verdict
 from askfacts.store import FactReader
 
 # Checks a question and its options, and holds the memory still while it is answered.
-Listening: TypeAlias = Callable[[str, float | None, int], AbstractContextManager[Listener]]
+type Listening = Callable[[str, float | None, int], AbstractContextManager[Listener]]
 # Turns a declined question into a choice, if its words may mean something in the memory.
-Guessing: TypeAlias = Callable[[Verdict, str, float | None, Reader], Verdict]
+type Guessing = Callable[[Verdict, str, float | None, Reader], Verdict]
 
 LEAST_FOCUS = 0.005
 

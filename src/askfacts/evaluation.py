@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from askfacts.answer import Answer, Item, spelled
 from askfacts.facts import InputError
 from askfacts.questions import lines_of, parse, turns_of
 
-Given = TypeVar("Given")
 Outcome = Literal["right", "wrong", "declined"]
 
 
@@ -91,7 +90,7 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _match(
+def _match[Given](
     given: Sequence[Given], wanted: list[list[Any]], fits: Callable[[Given, list[Any]], bool]
 ) -> Outcome:
     found = all(any(fits(one, item) for one in given) for item in wanted)

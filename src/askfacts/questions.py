@@ -5,16 +5,15 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from askfacts.examples.example import Answers, Example
 from askfacts.facts import InputError, Value
 
 # A file, or its lines as dicts, or (question, answers) pairs.
-Pairs: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any] | tuple[str, Any]]
+type Pairs = str | os.PathLike[str] | Iterable[Mapping[str, Any] | tuple[str, Any]]
 
-Records: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
-Read = TypeVar("Read")
+type Records = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 MOST_EXAMPLES = 200_000
 MOST_TURNS = 100
 _LONGEST = 2000  # characters of a question
@@ -30,7 +29,7 @@ def parse(line: bytes, example: str = '{"question": "…"}') -> dict[str, Any]:
         record = json.loads(line.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError("not UTF-8; save the file as UTF-8") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         record = None
     if not isinstance(record, dict):
         raise InputError(f"not a JSON object; write one such as {example} on each line")
@@ -44,7 +43,9 @@ def lines_of(path: Path) -> Iterator[tuple[int, bytes]]:
         raise InputError(f"{path}: {error.strerror}; check the path") from None
 
 
-def read_all(given: Records, read: Callable[[Mapping[str, Any]], Read], example: str) -> list[Read]:
+def read_all[Read](
+    given: Records, read: Callable[[Mapping[str, Any]], Read], example: str
+) -> list[Read]:
     """Every record of a file or of a list of dicts, or an error that names the first bad one."""
     found = []
     source, items = _items(given, f"dicts such as {example}", "record")

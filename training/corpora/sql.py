@@ -83,7 +83,7 @@ def _combination(query: exp.SetOperation) -> Literal["and", "or", "without"]:
     return "and" if isinstance(query, exp.Intersect) else "or"
 
 
-def _things(query: exp.Expr, catalogue: Catalogue, style: Style) -> "tuple[_Select, a.SetPlan]":
+def _things(query: exp.Expr, catalogue: Catalogue, style: Style) -> tuple[_Select, a.SetPlan]:
     """The things that a query's rows are about, with its first SELECT."""
     query = query.unnest()
     if isinstance(query, exp.Select):

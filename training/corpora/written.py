@@ -150,7 +150,7 @@ def load(name: str, folder: Path = FOLDER, data: Path = Path()) -> Collection:
     for group, entry in enumerate(written.entries):
         try:
             plans = plans_of(entry, catalogue)
-        except (PlanError, AskFactsError):
+        except PlanError, AskFactsError:
             continue
         examples += [Example(question, plans, group) for question in entry.questions]
     return Collection(name, "written", catalogue.store, examples)

@@ -41,7 +41,7 @@ class Verb(NamedTuple):
     rest: str
 
     @classmethod
-    def of(cls, phrase: str) -> "Verb":
+    def of(cls, phrase: str) -> Verb:
         head, _, rest = phrase.partition(" ")
         base, _, past = {"was": "be/was", "is": "be", "has": "have"}.get(head, head).partition("/")
         return cls(base, past or None, rest)

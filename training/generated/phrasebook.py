@@ -29,7 +29,7 @@ class Sort:
     nouns: list[str]
     people: bool
     members: list[ThingId]
-    entries: list["Entry"] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -42,7 +42,7 @@ class Entry:
     words: dict[str, list[str]]
     values: dict[ThingId, list[Node]]
     end: Sort | None = None
-    mirror: "Entry | None" = None  # the same link, from its other end
+    mirror: Entry | None = None  # the same link, from its other end
 
     @property
     def many(self) -> bool:

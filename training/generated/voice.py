@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from random import Random
-from typing import TypeVar
 
 from askfacts.facts import Node, ThingId, ValueType
 from askfacts.reader.traits import holds_years
@@ -11,7 +10,6 @@ from askfacts.store.interface import FactReader
 from training.generated.english import degrees, with_s
 from training.generated.phrasebook import Entry, Sort, is_chinese
 
-T = TypeVar("T")
 _CHOICE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
 _SMALL = {
     False: ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"],
@@ -46,12 +44,12 @@ class Voice:
     def chance(self, share: float) -> bool:
         return self.random.random() < share
 
-    def one_of(self, options: Iterable[T]) -> T:
+    def one_of[T](self, options: Iterable[T]) -> T:
         if not (listed := list(options)):
             raise Unsayable
         return self.random.choice(listed)
 
-    def any_way(self, ways: dict[Callable[..., T], float], *arguments: object) -> T:
+    def any_way[T](self, ways: dict[Callable[..., T], float], *arguments: object) -> T:
         """What one of the ways gives, tried in a random order that follows their weights."""
         for way in sorted(ways, key=lambda way: self.random.expovariate(ways[way])):
             spoken = set(self.spoken)

@@ -161,7 +161,7 @@ def _reply(start: Callable[[bool], Callable[[str], Answer]], number: int, line: 
     def attempt(question: str) -> object:
         try:
             return answer_to(question)
-        except (StoreError, ModelError):
+        except StoreError, ModelError:
             raise  # no other line could be answered either
         except InputError as error:
             return _error_line(number, str(error))

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import click
 
-from askfacts.cli.options import Command
 from askfacts.cli.screen import say_json
 from askfacts.facts import InputError
 from askfacts.questions import numbered
 
-Request = TypeVar("Request")
 
-
-def batch_of(fields: str) -> Callable[[Command], Command]:
+def batch_of[Command: Callable[..., None]](fields: str) -> Callable[[Command], Command]:
     return click.option(
         "--batch",
         type=click.File("rb"),
@@ -23,7 +20,7 @@ def batch_of(fields: str) -> Callable[[Command], Command]:
     )
 
 
-def reply_to_each(
+def reply_to_each[Request](
     batch: IO[bytes],
     read: Callable[[bytes], Request],
     reply_to_all: Callable[[list[Request]], Iterable[object]],

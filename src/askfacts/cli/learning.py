@@ -1,7 +1,5 @@
 """Learn from questions and their answers."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -1,10 +1,8 @@
 """The options that commands share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +11,6 @@ from askfacts.facts.address import Address, is_address
 if TYPE_CHECKING:
     from askfacts.memory import Memory
 
-Command = TypeVar("Command", bound=Callable[..., None])
 PATH = click.Path(path_type=Path)
 
 
@@ -29,7 +26,9 @@ class _Place(click.Path):
 PLACE = _Place(path_type=Path)
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def _together[Command: Callable[..., None]](
+    *options: Callable[[Command], Command],
+) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -38,7 +37,7 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
-def common(command: Command) -> Command:
+def common[Command: Callable[..., None]](command: Command) -> Command:
     return _together(
         click.option(
             "--db",
@@ -51,7 +50,7 @@ def common(command: Command) -> Command:
     )(command)
 
 
-def from_files(command: Command) -> Command:
+def from_files[Command: Callable[..., None]](command: Command) -> Command:
     return click.option(
         "--from",
         "paths",
@@ -61,14 +60,14 @@ def from_files(command: Command) -> Command:
     )(command)
 
 
-def reading_files(command: Command) -> Command:
+def reading_files[Command: Callable[..., None]](command: Command) -> Command:
     return _together(
         click.option("--mapping", type=PATH, help="A TOML file that corrects how data is read."),
         click.option("--encoding", metavar="NAME", help="The files' encoding, such as cp1250."),
     )(command)
 
 
-def encoder(command: Command) -> Command:
+def encoder[Command: Callable[..., None]](command: Command) -> Command:
     return click.option(
         "--model",
         type=PATH,
@@ -78,7 +77,7 @@ def encoder(command: Command) -> Command:
     )(command)
 
 
-def answering(command: Command) -> Command:
+def answering[Command: Callable[..., None]](command: Command) -> Command:
     return _together(
         click.option(
             "--min-confidence",
@@ -89,7 +88,7 @@ def answering(command: Command) -> Command:
     )(command)
 
 
-def single_facts(command: Command) -> Command:
+def single_facts[Command: Callable[..., None]](command: Command) -> Command:
     return click.option(
         "--fact",
         "facts",

@@ -1,7 +1,5 @@
 """The commands that move facts in and out: add, remove, sources, export and copy."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

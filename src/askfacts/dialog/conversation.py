@@ -172,7 +172,7 @@ class Conversation:
                     executor.run(plan)
                 # Without this turn, a pronoun would fall on something said before it.
                 history = [*history, spoken(turn, executor)] if turn else []
-            except (AskFactsError, AttributeError, LookupError, TypeError, ValueError):
+            except AskFactsError, AttributeError, LookupError, TypeError, ValueError:
                 history = []  # its plan names a relation or kind that is gone, or is no plan
         self.history, self._revision = history, store.revision()
         self._identities = {number: name for name, number in found.items()}

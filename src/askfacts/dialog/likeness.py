@@ -92,10 +92,10 @@ class Likeness:
     def called(self, each: Referent, utterance: Utterance, positions: Sequence[int]) -> Match:
         """How far one of these words is a noun for the referent."""
         nature, units = self.nature(each), _units(utterance, positions)
-        meant = self._closeness(self._meanings.of(nature.nouns), units).max(initial=0)
+        meant = float(self._closeness(self._meanings.of(nature.nouns), units).max(initial=0))
         if not set(units).isdisjoint(words("any_person")):
             meant = max(meant, nature.person)
-        return Match(float(not nature.stems.isdisjoint(utterance.stems(positions))), float(meant))
+        return Match(float(not nature.stems.isdisjoint(utterance.stems(positions))), meant)
 
     def personal_name(self, name: str) -> float:
         """From 0 to 1: how much more it is like people's names than like others."""

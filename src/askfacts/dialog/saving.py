@@ -31,7 +31,7 @@ def from_state(state: Any) -> tuple[list[Turn], dict[ThingId, str]]:
         is_whole = things_in(turns) <= identities.keys() and all(map(_is_turn, turns))
         if is_whole and sum(1 for _ in parts(tuple(turns))) <= _MOST_PARTS:
             return list(turns), identities
-    except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+    except AttributeError, KeyError, RecursionError, TypeError, ValueError:
         pass
     raise InputError("that is not a chat's state; give what `Chat.state()` returned")
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from askfacts.facts import Value
 
 # For each answer, the ways to spell it. None says that the question should be declined.
-Answers: TypeAlias = tuple[tuple[Value, ...], ...] | None
+type Answers = tuple[tuple[Value, ...], ...] | None
 
 
 class Example(NamedTuple):
     question: str
     answers: Answers
-    earlier: Sequence["Example"] = ()  # the turns before it, if it is part of a conversation
+    earlier: Sequence[Example] = ()  # the turns before it, if it is part of a conversation
     line: int | None = None  # in the file that was just given
 
     @property

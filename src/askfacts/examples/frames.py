@@ -3,14 +3,14 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from askfacts.facts import Period, Schema, ThingId, Value
 from askfacts.index import Mention
 from askfacts.store import FactReader
 from askfacts.text import Quantity, Token, text_of
 
-Wording: TypeAlias = tuple[str, ...]
+type Wording = tuple[str, ...]
 
 NAME, NUMBER = "<name>", "<number>"
 GAPS = (NAME, NUMBER)

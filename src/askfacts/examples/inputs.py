@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from askfacts.facts import Schema, Step, Thing, ValueType
 from askfacts.text import is_function_word, split, stem, words_of
 from askfacts.text.model_files import DIMENSIONS
 
-Floats: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.int64]
+type Floats = NDArray[np.float32]
+type Ints = NDArray[np.int64]
 
 REACH = 16  # words each side of the first gap whose places are told apart
 PLACES = 2 * REACH + 2

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 
@@ -24,7 +23,7 @@ from askfacts.examples.shapes import END, kind_of, step_of
 from askfacts.examples.succession import Witnesses
 from askfacts.facts import Thing
 
-Symbolic: TypeAlias = tuple[str, ...]  # a shape's symbols, or the first few of them
+type Symbolic = tuple[str, ...]  # a shape's symbols, or the first few of them
 
 BEAM = 6
 HOPELESS = 9.0  # in log-probability, below the best finished reading

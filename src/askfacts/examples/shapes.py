@@ -8,7 +8,7 @@ import json
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import lru_cache, reduce
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from askfacts.examples.frames import Asked, Filler, Frame
 from askfacts.facts import Period, Schema, Step
@@ -31,12 +31,12 @@ class Nothing:
     relations: str  # a digest of their keys
 
     @staticmethod
-    def within(schema: Schema) -> "Nothing":
+    def within(schema: Schema) -> Nothing:
         keys = json.dumps(sorted(schema.relations))
         return Nothing(hashlib.sha256(keys.encode()).hexdigest()[:16])
 
 
-Shape: TypeAlias = Plan | Nothing
+Shape = Plan | Nothing
 TOPIC = Things(cast(Any, (Slot(0),)))
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from typing import TypeAlias
 
 from askfacts.arrays import digests
 from askfacts.facts import ThingId
 from askfacts.store import FactReader
 
-Tables: TypeAlias = Mapping[str, Collection[str]]  # each table's key, and its headers
-Witnesses: TypeAlias = Mapping[str, Collection[int]]  # and the digests of a few of its rows
+type Tables = Mapping[str, Collection[str]]  # each table's key, and its headers
+type Witnesses = Mapping[str, Collection[int]]  # and the digests of a few of its rows
 
 _WITNESSES = 16
 _DRAWN_FROM = 100_000  # rows

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[str, int, int], None]  # (stage, done, total)
+type Progress = Callable[[str, int, int], None]  # (stage, done, total)
 
 _LISTENER: ContextVar[Progress | None] = ContextVar("progress", default=None)
 

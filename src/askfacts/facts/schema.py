@@ -23,7 +23,7 @@ class Step(NamedTuple):
     relation: str
     inverse: bool = False
 
-    def reverse(self) -> "Step":
+    def reverse(self) -> Step:
         return Step(self.relation, not self.inverse)
 
 
@@ -110,7 +110,7 @@ class Schema:
             if name.casefold() in (key.casefold(), kind.label.casefold())
         }
 
-    def resembles(self, other: "Schema") -> bool:
+    def resembles(self, other: Schema) -> bool:
         """Whether only counts, ranges and examples differ, as after most small changes."""
         pairs = ((self.kinds, other.kinds), (self.relations, other.relations))
         return all(

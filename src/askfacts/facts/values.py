@@ -1,15 +1,15 @@
 """Things, values and facts."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 # A store's own number for a thing. It may change with any write: `Thing.id` is the identity.
-ThingId: TypeAlias = int
+type ThingId = int
 # A date is ISO text: "1997-03-04", "1997-03-04T10:30:00", or "1997-03" and "1997" if that is
 # all that is known. Midnight is left out.
-Value: TypeAlias = str | int | float | bool
+type Value = str | int | float | bool
 # Either end of a fact. The relation's type tells a thing from a whole number.
-Node: TypeAlias = ThingId | Value
+type Node = ThingId | Value
 
 
 class Period(NamedTuple):

@@ -28,7 +28,7 @@ class Coded(Sequence[Any]):
         self.values, self.codes = values, codes
 
     @classmethod
-    def of(cls, cells: Sequence[object]) -> "Coded":
+    def of(cls, cells: Sequence[object]) -> Coded:
         """With a value for each cell, unless they are coded already."""
         if isinstance(cells, Coded):
             return cells
@@ -40,7 +40,7 @@ class Coded(Sequence[Any]):
     @overload
     def __getitem__(self, at: int) -> Any: ...
     @overload
-    def __getitem__(self, at: slice | NDArray[Any]) -> "Coded": ...
+    def __getitem__(self, at: slice | NDArray[Any]) -> Coded: ...
     def __getitem__(self, at: int | slice | NDArray[Any]) -> Any:
         found = self.codes[at]
         return Coded(self.values, found) if found.ndim else self.values[found]
@@ -57,7 +57,7 @@ class Coded(Sequence[Any]):
         cells: list[Any] = self.values[self.codes].tolist()
         return cells
 
-    def compact(self) -> "Coded":
+    def compact(self) -> Coded:
         """Without the values that it does not use."""
         used = np.zeros(len(self.values), bool)
         used[self.codes] = True
@@ -65,7 +65,7 @@ class Coded(Sequence[Any]):
             return self
         return Coded(self.values[used], (used.cumsum(dtype=np.int32) - 1)[self.codes])
 
-    def edited(self, edit: Callable[[list[Any]], list[Any]]) -> "Coded":
+    def edited(self, edit: Callable[[list[Any]], list[Any]]) -> Coded:
         """`edit` gives a new value for each of a list of them."""
         own = self.compact()
         return Coded(objects(edit(own.values.tolist())), own.codes)

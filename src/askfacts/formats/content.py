@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias, overload
+from typing import NamedTuple, overload
 
 # Text as the file has it, or a number or flag where the format types it. A typed date is ISO
 # text. A list holds the several values of one cell.
-Scalar: TypeAlias = str | int | float | bool
-Cell: TypeAlias = Scalar | list[Scalar] | None
+Scalar = str | int | float | bool
+type Cell = Scalar | list[Scalar] | None
 
 
 class Link(NamedTuple):
@@ -62,7 +62,7 @@ class Triples(Sequence[Triple]):
     rows: Sequence[int | None]
 
     @classmethod
-    def of(cls, triples: Iterable[Triple]) -> "Triples":
+    def of(cls, triples: Iterable[Triple]) -> Triples:
         if isinstance(triples, Triples):
             return triples
         subjects, relations, objects, rows = [], [], [], []
@@ -77,13 +77,13 @@ class Triples(Sequence[Triple]):
         return len(self.subjects)
 
     def __iter__(self) -> Iterator[Triple]:
-        return map(Triple, self.subjects, self.relations, self.objects, self.rows)
+        return map(Triple, self.subjects, self.relations, self.objects, self.rows, strict=True)
 
     @overload
     def __getitem__(self, at: int) -> Triple: ...
     @overload
-    def __getitem__(self, at: slice) -> "Triples": ...
-    def __getitem__(self, at: int | slice) -> "Triple | Triples":
+    def __getitem__(self, at: slice) -> Triples: ...
+    def __getitem__(self, at: int | slice) -> Triple | Triples:
         if isinstance(at, slice):
             return Triples(self.subjects[at], self.relations[at], self.objects[at], self.rows[at])
         return Triple(self.subjects[at], self.relations[at], self.objects[at], self.rows[at])
@@ -102,4 +102,4 @@ class Graph:
     skipped: list[tuple[int | None, str]] = field(default_factory=list)  # (row, reason)
 
 
-Content: TypeAlias = Table | Graph
+type Content = Table | Graph

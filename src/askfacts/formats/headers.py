@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 from askfacts.formats.content import Cell
 from askfacts.formats.words import WORDS, plain_header
 
-Row: TypeAlias = Sequence[Cell]
+type Row = Sequence[Cell]
 
 _NUMBER = re.compile(r"[-+−(]?[$€£¥￥]? ?[-+−]?[.,]?\d[\d.,' \u00a0]*(?:[eE][-+]?\d+)? ?[%€元)]?")
 _DATE = re.compile(r"\d{1,4}(?:[-/.年]\d\d?[-/.月]\d{0,4}日?|[-/]\d\d?)(?:[T ]\d.*)?")

@@ -70,7 +70,7 @@ class Rows(Sequence[Row]):
         cells: list[Cell] = [None, *wide.values()]
         return Coded(objects(cells), codes)
 
-    def part(self, span: range, dropped: Collection[int] = ()) -> "Rows":
+    def part(self, span: range, dropped: Collection[int] = ()) -> Rows:
         gone, part = sorted(dropped), Rows()
         part._values, part._codes = self._values, without(self._codes, span, gone)
         part._length, part.width = part._codes.shape

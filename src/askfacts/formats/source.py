@@ -12,14 +12,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import quote
 
 from askfacts.facts import InputError
 from askfacts.facts.progress import report
 from askfacts.formats.limits import check_expanded, too_long
 
-Blocks: TypeAlias = Callable[[], Iterator[str]]  # each call reads a text from its start
+type Blocks = Callable[[], Iterator[str]]  # each call reads a text from its start
 
 # Unrestricted, the detector takes a short Windows-1252 file for one of its many cousins.
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]  # every separator has a zero byte

@@ -69,7 +69,7 @@ def _labelled(rows: Rows) -> dict[int, int]:
     return dict(sorted(found.items()))
 
 
-def _is_bare_total(rows: Rows, figures: "_Figures", totals: set[int]) -> bool:
+def _is_bare_total(rows: Rows, figures: _Figures, totals: set[int]) -> bool:
     """A last row with no label, whose every figure is the sum of those above."""
     last = len(rows) - 1
     filled = filled_in(rows[last])

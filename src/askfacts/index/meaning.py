@@ -78,11 +78,11 @@ def matches_by_meaning(
 
 
 @lru_cache(maxsize=1 << 14)
-def _vector(encoder: Encoder, text: str) -> "Vectors":
+def _vector(encoder: Encoder, text: str) -> Vectors:
     return _sharpened(encoder, [text]).ravel()
 
 
-def _sharpened(encoder: Encoder, texts: list[str]) -> "Vectors":
+def _sharpened(encoder: Encoder, texts: list[str]) -> Vectors:
     """Unit vectors without the direction that all vague texts share; zero for a vague text.
 
     A name that the encoder has never met lands among the function words, and would otherwise
@@ -97,7 +97,7 @@ def _sharpened(encoder: Encoder, texts: list[str]) -> "Vectors":
 
 
 @lru_cache(maxsize=4)
-def _vague_direction(encoder: Encoder) -> "Vectors":
+def _vague_direction(encoder: Encoder) -> Vectors:
     mean: Vectors = encoder.encode(language("zh")["function_words"].split()).mean(axis=0)
     mean /= (mean @ mean) ** 0.5
     return mean

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from askfacts.facts import Name
 from askfacts.index.keys import is_han, name_words
 from askfacts.text import Token, is_function_word, normalise, text_of
 from askfacts.text.language import word_set
 
-Match: TypeAlias = Literal["exact", "alias", "key", "inflected", "partial", "typo", "translated"]
+type Match = Literal["exact", "alias", "key", "inflected", "partial", "typo", "translated"]
 
 _MOST_WORDS = 40  # in one name; a CJK character is a word
 _SIGNS = "+#-"
@@ -31,7 +31,7 @@ class Span(NamedTuple):
     first: int
     last: int
 
-    def holds(self, other: "Span") -> bool:
+    def holds(self, other: Span) -> bool:
         return self != other and self.first <= other.first and other.last <= self.last
 
 
@@ -57,7 +57,7 @@ class Question:
         self.tokens = tokens
         self.words = list(self._words())
         self.norms = [word.norm for word in self.words]
-        self._links = [None, *map(self._between, self.words, self.words[1:]), None]
+        self._links = [None, *map(self._between, self.words, self.words[1:], strict=False), None]
         later = [self.tokens[word.start].text for word in self.words[1:] if word.function]
         # In A Question Typed Like This, a capital says nothing.
         self._capitals_tell = sum(text[0].isupper() for text in later) <= max(len(later) / 2, 1)

@@ -23,7 +23,7 @@ class Vocabulary:
     kinds: dict[str, list[str]]  # the keys of its kinds, by their labels in lower case
     naming: set[str]  # the relations that alone give some kind its names
     # These are filled when first needed.
-    categories: "Categories | None" = None
+    categories: Categories | None = None
     crowded: bool | None = None
     holders: dict[str, dict[Step | None, list[Name]]] = field(default_factory=dict)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
-from typing import TypeAlias, cast
+from typing import cast
 
 from askfacts.facts import Relation, Step, ThingId, ValueType
 from askfacts.ingest.blanks import BLANK
@@ -22,7 +22,7 @@ from askfacts.store import Derived, Statements
 from askfacts.store.derived import NOWHERE
 from askfacts.text import words_of
 
-Pairs: TypeAlias = set[tuple[ThingId, ThingId]]
+type Pairs = set[tuple[ThingId, ThingId]]
 
 _OWL = "http://www.w3.org/2002/07/owl#"
 _SUBPROPERTY = "http://www.w3.org/2000/01/rdf-schema#subPropertyOf"

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import TextIO
 
 from askfacts.facts import Fact, InputError, Kind, Name, Relation, Step, Thing, ThingId, ValueType
 from askfacts.formats.content import Literal, Scalar
@@ -23,7 +23,7 @@ from askfacts.ingest.exported import Spelling
 from askfacts.ingest.world import UNTYPED
 from askfacts.store import Store
 
-_Triples: TypeAlias = Iterable[tuple[str, str, Scalar | Literal]]
+type _Triples = Iterable[tuple[str, str, Scalar | Literal]]
 
 _HEADERS = ("subject", "relation", "object")
 _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".nt": "nt"}

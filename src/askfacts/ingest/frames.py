@@ -1,13 +1,11 @@
 """A frame: the typed rows of one kind, gathered from one or more tables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from askfacts.facts import Value, ValueType
 from askfacts.formats.content import Cell, Table
@@ -18,7 +16,7 @@ from askfacts.ingest.words import ends_with, period_of
 from askfacts.text import words_of
 from askfacts.text.clocks import is_clock
 
-Entry: TypeAlias = Value | list[Value] | None
+type Entry = Value | list[Value] | None
 
 ENDS, SOURCE = "ends", "source"  # of an undirected edge, and of a row of one of several series
 _SAMPLE = 300

@@ -41,13 +41,13 @@ class _Profile:
                     self._texts[field_of(header)] = texts
         return self._texts
 
-    def shares_rows(self, other: "_Profile") -> bool:
+    def shares_rows(self, other: _Profile) -> bool:
         mine, theirs = self.texts(), other.texts()
         common = mine.keys() & theirs.keys()
         alike = [len(mine[f] & theirs[f]) > min(len(mine[f]), len(theirs[f])) / 2 for f in common]
         return 2 * sum(alike) > len(alike)
 
-    def shares_only_dates(self, other: "_Profile") -> bool:
+    def shares_only_dates(self, other: _Profile) -> bool:
         """As two series do that cover the same days."""
         common = (texts for field, texts in self.texts().items() if field in other.texts())
         if any(usual_shape(sorted(texts)) == "text" for texts in common):

@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from askfacts.facts import InputError, Kind, Relation, ValueType
 
@@ -19,9 +19,6 @@ _CHOICES = {
 _LISTS = ("name", "key", "synonyms", "triples")
 _FLAGS = ("mediator", "ignore", "separate", "entail")
 
-Described = TypeVar("Described", Kind, Relation)
-Settings = TypeVar("Settings")
-
 
 @dataclass(frozen=True, slots=True)
 class _Wording:
@@ -29,7 +26,7 @@ class _Wording:
     synonyms: tuple[str, ...] = ()
     description: str | None = None
 
-    def reword(self, described: Described) -> Described:
+    def reword[Described: (Kind, Relation)](self, described: Described) -> Described:
         return replace(
             described,
             label=self.label or described.label,
@@ -75,14 +72,14 @@ class Mapping:
     def relation(self, key: str) -> RelationSettings:
         return self.relations.get(key) or RelationSettings()
 
-    def renamed(self, kinds: dict[str, str]) -> "Mapping":
+    def renamed(self, kinds: dict[str, str]) -> Mapping:
         """The same settings under new keys for some kinds. Any already under a new key win."""
 
         def new(key: str) -> str:
             old = next((k for k in kinds if key == k or key.startswith(f"{k}.")), None)
             return key if old is None else kinds[old] + key.removeprefix(old)
 
-        def moved(entries: dict[str, Settings]) -> dict[str, Settings]:
+        def moved[Settings](entries: dict[str, Settings]) -> dict[str, Settings]:
             ordered = sorted(entries, key=lambda key: new(key) == key)
             return {new(key): entries[key] for key in ordered}
 

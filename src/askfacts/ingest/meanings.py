@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, zip_longest
-from typing import TypeAlias
 
 from askfacts.ingest.words import WORDS
 from askfacts.text import normalise, singular, words_of
@@ -32,7 +31,7 @@ class Meaning:
         return self.sex or (_meanings()[self.within].object_sex() if self.within else None)
 
 
-Idea: TypeAlias = Meaning | str  # or the key of a relation
+type Idea = Meaning | str  # or the key of a relation
 
 
 @cache

@@ -82,7 +82,7 @@ class _Restorer:
             if "type" in fields:
                 fields["type"] = ValueType(stated["type"])
             fitting = all(isinstance(v, type(getattr(model, k))) for k, v in fields.items())
-        except (ValueError, TypeError, AttributeError, RecursionError):
+        except ValueError, TypeError, AttributeError, RecursionError:
             fitting = False
         if not fitting or "key" not in fields:
             raise self._damaged(triple, "this description cannot be read")

@@ -136,7 +136,7 @@ def gather(world: World, graphs: Iterable[tuple[str, Graph]]) -> list[Predicate]
 
 
 def _renamed(names: dict[Any, Any], nodes: list[Any]) -> list[Any]:
-    return list(map(names.get, nodes, nodes))
+    return list(map(names.get, nodes, nodes, strict=True))
 
 
 def _grouped(texts: Sequence[str]) -> Iterator[tuple[str, NDArray[np.intp]]]:

@@ -145,7 +145,7 @@ class Lessons:
         names, steps = read(self._weights, self._xp, self._wording(batch))
         vectors = self._labels + self._weights["steps"]
         by_step = steps @ vectors.T  # (batch, steps)
-        probes = map(Probe, names.detach().numpy(), steps.detach().numpy())
+        probes = map(Probe, names.detach().numpy(), steps.detach().numpy(), strict=True)
         rows, taken, counted = self._retrieved(
             batch, probes, Steps(vectors.detach().numpy()), index
         )

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Self
 
 from askfacts.facts import InputError, StoreError
 from askfacts.facts.address import Address, located
@@ -18,7 +18,7 @@ from askfacts.text import Encoder
 if TYPE_CHECKING:
     from askfacts.dialog import Listener
 
-AnyPath: TypeAlias = str | os.PathLike[str]
+type AnyPath = str | os.PathLike[str]
 
 LONGEST_QUESTION = 2000  # characters
 

@@ -100,7 +100,7 @@ class Ranking(Core):
             own = shares[start : (start := start + len(request["results"]))]
             order = np.argsort(-own, kind="stable")
             scores = own[order].round(4).tolist()
-            ranked.append(Ranked([request["results"][at] for at in order], scores))
+            ranked.append(Ranked([request["results"][at] for at in order.tolist()], scores))
         return ranked
 
     def forget_user(self, user: str) -> bool:

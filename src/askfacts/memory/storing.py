@@ -1,12 +1,10 @@
 """Add, remove and export facts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from askfacts import ingest
 from askfacts.facts import InputError
@@ -21,7 +19,7 @@ from askfacts.sources import gather, meant_by, spread, vanished
 from askfacts.store import Source, Store
 from askfacts.store.salvage import salvaged
 
-Facts: TypeAlias = Iterable[tuple[str, str, Scalar]]
+type Facts = Iterable[tuple[str, str, Scalar]]
 
 
 class Storing(Core):

@@ -78,7 +78,7 @@ class Ranker:
             self._vectors = result_vectors(catalogue, meanings, model.traits)
 
     @staticmethod
-    def read(store: FactReader, encoder: Encoder) -> "Ranker":
+    def read(store: FactReader, encoder: Encoder) -> Ranker:
         """Call this inside a snapshot and `distrusting_clicks`."""
         kept = store.kept(TOPIC)
         lineage = Lineage.read(store, kept)

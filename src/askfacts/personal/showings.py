@@ -32,7 +32,7 @@ class Showings(NamedTuple):
     times: Floats  # NaN if not known
 
     @staticmethod
-    def of(searches: Sequence[Search]) -> "Showings":
+    def of(searches: Sequence[Search]) -> Showings:
         owners = np.repeat(np.arange(len(searches)), [len(each.results) for each in searches])
         return Showings(
             owners,
@@ -44,7 +44,7 @@ class Showings(NamedTuple):
             np.array([each.time for each in searches], np.float64)[owners],
         )
 
-    def take(self, chosen: Flags) -> "Showings":
+    def take(self, chosen: Flags) -> Showings:
         return Showings(*(part[chosen] for part in self))
 
     @property
@@ -64,7 +64,7 @@ class Catalogue:
     @staticmethod
     def read(
         store: FactReader, searches: Sequence[Search], lineage: Lineage = UNCHANGED
-    ) -> "Catalogue":
+    ) -> Catalogue:
         """The searches' ids, and the traits that come back, are spelled as the model knows them."""
         ids = list({result for search in searches for result in search.results})
         keys = digests(ids)

@@ -5,17 +5,16 @@ values; a *condition* keeps or drops a member; the remaining plans end in a numb
 yes or no.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from askfacts.facts import Period, Step, ThingId, Value
 
-Path: TypeAlias = tuple[Step, ...]
-Function: TypeAlias = Literal["count", "distinct", "sum", "mean", "median", "min", "max"]
-Comparison: TypeAlias = Literal["=", "<", "<=", ">", ">="]
-Operator: TypeAlias = Literal["+", "-", "*", "/"]
+type Path = tuple[Step, ...]
+# An alias without `type` is also used at run time, by `get_args` or `isinstance`.
+Function = Literal["count", "distinct", "sum", "mean", "median", "min", "max"]
+Comparison = Literal["=", "<", "<=", ">", ">="]
+Operator = Literal["+", "-", "*", "/"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -254,7 +253,7 @@ class Related:
     right: SetPlan
 
 
-SetPlan: TypeAlias = Things | All | Follow | Where | Combine | Top | Each | Group
-Measure: TypeAlias = Attribute | Arithmetic | Summary
-Condition: TypeAlias = Compare | Between | Contains | Has | OfKind | ValidAt | Not | Either
-Plan: TypeAlias = SetPlan | Total | Calculate | InUnit | Tabulate | Figures | Exists | Related
+SetPlan = Things | All | Follow | Where | Combine | Top | Each | Group
+Measure = Attribute | Arithmetic | Summary
+Condition = Compare | Between | Contains | Has | OfKind | ValidAt | Not | Either
+Plan = SetPlan | Total | Calculate | InUnit | Tabulate | Figures | Exists | Related

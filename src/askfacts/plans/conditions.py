@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Collection, Sequence
 from datetime import date
-from typing import Any, TypeAlias
+from typing import Any
 
 from askfacts.facts import Node, Period, Value, ValueType
 from askfacts.plans.algebra import (
@@ -29,9 +29,9 @@ from askfacts.plans.results import Column, Members, Result
 from askfacts.plans.scalars import span
 from askfacts.text import normalise
 
-Check: TypeAlias = Callable[[Node], bool]
+type Check = Callable[[Node], bool]
 # A condition that holds when some value of one measure passes a check.
-ValueCondition: TypeAlias = Compare | Between | Contains | Has
+type ValueCondition = Compare | Between | Contains | Has
 
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NUMERIC = {ValueType.NUMBER, ValueType.BOOLEAN}

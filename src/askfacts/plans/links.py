@@ -1,14 +1,13 @@
 """Batched, remembered reads of a store."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TypeAlias
 
 from askfacts.facts import Node, Relation, Step, Thing, Undecided, ValueType
 from askfacts.plans.algebra import Path
 from askfacts.plans.results import thing_ids
 from askfacts.store.interface import FactReader
 
-Edges: TypeAlias = Mapping[Node, Sequence[Node]]
+type Edges = Mapping[Node, Sequence[Node]]
 
 
 class Links:

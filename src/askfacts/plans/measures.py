@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import product
 from operator import itemgetter
 from statistics import median
-from typing import Any, TypeAlias
+from typing import Any
 
 from askfacts.facts import Node, Step, ValueType
 from askfacts.plans.algebra import Arithmetic, Attribute, Function, Measure, Path, Summary, Top
@@ -12,7 +12,7 @@ from askfacts.plans.links import Edges, Links, reach
 from askfacts.plans.results import Column, Members
 from askfacts.plans.scalars import add_up, calculate, sort_key, tidy
 
-Row: TypeAlias = tuple[Node | None, ...]
+type Row = tuple[Node | None, ...]
 
 
 def measure(links: Links, members: Members, what: Measure) -> Column:

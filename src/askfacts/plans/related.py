@@ -1,7 +1,6 @@
 """The shortest chains of links between two sets of things."""
 
 from collections.abc import Collection, Iterator
-from typing import TypeAlias
 
 from askfacts.facts import Fact, Node, Step, ValueType
 from askfacts.plans.links import Links
@@ -10,8 +9,8 @@ from askfacts.plans.results import thing_ids
 # Longer chains join almost any two things, and explain nothing.
 LONGEST_CHAIN = 4
 
-Hop: TypeAlias = tuple[Node, Step, Node]
-Chain: TypeAlias = tuple[Hop, ...]
+type Hop = tuple[Node, Step, Node]
+type Chain = tuple[Hop, ...]
 
 
 class _Search:

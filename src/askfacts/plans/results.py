@@ -33,7 +33,7 @@ class Members:
     groups: Mapping[Node, Sequence[Node]] | None = None
     row_type: ValueType = ValueType.THING
 
-    def only(self, nodes: Iterable[Node]) -> "Members":
+    def only(self, nodes: Iterable[Node]) -> Members:
         """Some of the members, in the order given."""
         kept = list(nodes)
         if self.stated is None:
@@ -44,7 +44,7 @@ class Members:
     def rows_of(self, node: Node) -> Sequence[Node]:
         return (node,) if self.groups is None else self.groups.get(node, ())
 
-    def rows(self) -> "Members":
+    def rows(self) -> Members:
         """The rows of all the groups. An ungrouped member is its own row."""
         if self.groups is None:
             return self

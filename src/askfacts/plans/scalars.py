@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal, TypeAlias, TypeGuard
+from typing import Any, Literal, TypeGuard
 
 from askfacts.facts import Node, Period, ValueType
 from askfacts.plans.algebra import Operator
 
 # A year and the rest of an ISO date, so that years before 1 sort correctly.
-Moment: TypeAlias = tuple[int, str]
-Span: TypeAlias = tuple[Moment, Moment]  # the end is left out
+type Moment = tuple[int, str]
+type Span = tuple[Moment, Moment]  # the end is left out
 
 _DATE = re.compile(r"(-?\d{4,})((?:-\d\d(?:-\d\d(?:T.+)?)?)?)")
 _DIGITS = 15  # the decimal digits that a float always keeps
@@ -81,7 +81,7 @@ def calculate(
     if types == (ValueType.DATE, ValueType.DATE) and operator == "-":
         try:
             elapsed = datetime.fromisoformat(str(left)) - datetime.fromisoformat(str(right))
-        except (ValueError, TypeError):  # only a month or year is known, or only one time zone
+        except ValueError, TypeError:  # only a month or year is known, or only one time zone
             return None
         return tidy(elapsed.total_seconds() / 86400)
     if types != (ValueType.NUMBER, ValueType.NUMBER) or not (is_number(left) and is_number(right)):

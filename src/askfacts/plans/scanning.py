@@ -80,12 +80,12 @@ class Scan(NamedTuple):
     def codes(self) -> Ints:
         return np.asarray(self.column.codes.take(self.facts))
 
-    def only(self, kept: NDArray[np.bool_]) -> "Scan":
+    def only(self, kept: NDArray[np.bool_]) -> Scan:
         """The facts whose value is kept. `kept` runs over the column's values."""
         at = np.flatnonzero(kept.take(self.codes))
         return self._replace(subjects=self.subjects[at], facts=self.facts[at])
 
-    def having(self, kept: Collection[Node]) -> "Scan":
+    def having(self, kept: Collection[Node]) -> Scan:
         return self.only(np.array([value in kept for value in self.column.values], bool))
 
     def holders(self) -> Ints:

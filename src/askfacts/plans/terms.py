@@ -20,7 +20,7 @@ class Scope(NamedTuple):
 
     type: ValueType
     kinds: frozenset[str] = frozenset()
-    rows: "Scope | None" = None  # if the members are groups, what their rows are
+    rows: Scope | None = None  # if the members are groups, what their rows are
 
 
 class Terms:

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from askfacts.facts import Period, Step
 from askfacts.plans import algebra
 
-T = TypeVar("T")
 RECORDS: Mapping[str, Any] = {
     name: record for name, record in vars(algebra).items() if is_dataclass(record)
 } | {"Step": Step, "Period": Period}
@@ -20,11 +19,11 @@ def parts(node: object) -> Iterator[object]:
         yield from parts(child)
 
 
-def parts_of_type(node: object, wanted: type[T]) -> list[T]:
+def parts_of_type[T](node: object, wanted: type[T]) -> list[T]:
     return [part for part in parts(node) if isinstance(part, wanted)]
 
 
-def mapped(node: T, change: Callable[[object], object | None]) -> T:
+def mapped[T](node: T, change: Callable[[object], object | None]) -> T:
     """The tree with each outermost part replaced for which `change` gives something."""
     if (changed := change(node)) is not None:
         return cast(T, changed)
@@ -34,7 +33,7 @@ def mapped(node: T, change: Callable[[object], object | None]) -> T:
     return cast(T, tuple(children)) if type(node) is tuple else node
 
 
-def swapped(node: T, changes: Mapping[Any, object]) -> T:
+def swapped[T](node: T, changes: Mapping[Any, object]) -> T:
     return mapped(node, changes.get)
 
 

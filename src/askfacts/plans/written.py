@@ -347,5 +347,5 @@ def _period(given: Any) -> Period:
         first = date.fromisoformat(start + "0000-01-01"[len(start) :])
         longest = {4: 366, 7: 31, 10: 1}[len(start)]
         return Period(start, (first + timedelta(longest)).isoformat()[: len(start)])
-    except (ValueError, KeyError, OverflowError):
+    except ValueError, KeyError, OverflowError:
         raise InputError(f'"at" is {given!r:.40}; give a date such as "1997-03-04"') from None

@@ -2,7 +2,7 @@
 
 from enum import IntEnum, auto
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from askfacts.plans.algebra import Comparison, Function, Operator
 
@@ -96,7 +96,7 @@ class Hint(NamedTuple):
     nearness: float = 0.0  # 1 / the number of steps still needed to reach what is sought
 
 
-Options: TypeAlias = dict[Action, Hint]
+type Options = dict[Action, Hint]
 
 COMPARISONS: dict[Op, Comparison] = {
     Op.EQUAL: "=",

@@ -33,7 +33,7 @@ from askfacts.reader.actions import COMPARISONS, TOTALS, Action, Hint, Op, Optio
 from askfacts.reader.amounts import operand_of
 from askfacts.reader.atlas import Scope
 from askfacts.reader.clues import LONGEST_PATH
-from askfacts.reader.paths import ANY, NAMED, NUMBERS, ORDERED, Measured, Paths, Place, Rule, T
+from askfacts.reader.paths import ANY, NAMED, NUMBERS, ORDERED, Measured, Paths, Place, Rule
 from askfacts.text import Quantity
 
 FEW_VALUES = 24
@@ -115,7 +115,7 @@ class Conditions(Paths):
         scope = self.clues.scopes[item - self.clues.first_mention]
         return Where(everything(scope), equal_to(mention, (Step(mention.relation),)))
 
-    def _replaceable(
+    def _replaceable[T](
         self, item: int, make: Callable[[int], T], peers: Sequence[int] | None = None
     ) -> T:
         """The part that an item makes, noting what its like in the question would make instead."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from askfacts.facts import Kind, Relation, ValueType
 from askfacts.reader.concepts import Concepts
 from askfacts.text import Encoder, Token, is_function_word, split, stem, words_of
 
-Floats: TypeAlias = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 WIDTH = 384
 # The columns of `Matches.tokens`.
@@ -184,4 +183,5 @@ def _starts(groups: Sequence[Sequence[str]]) -> NDArray[np.int64]:
 
 def _closeness(left: Floats, right: Floats) -> Floats:
     """Unrelated words have a cosine of about 0.3 with this encoder."""
-    return np.clip((left @ right.T - 0.3) / 0.7, 0, 1).astype(np.float32)
+    cosines: Floats = left @ right.T
+    return np.clip((cosines - 0.3) / 0.7, 0, 1).astype(np.float32)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -194,7 +195,9 @@ def _of_form(clues: Clues, candidate: Candidate) -> list[float]:
     ]
 
 
-def _of_words(proposals: Proposals, proposal: Proposal, known: Mapping[str, int]) -> list[float]:
+def _of_words(
+    proposals: Proposals, proposal: Proposal, known: Mapping[str, int]
+) -> list[SupportsFloat]:
     clues = proposals.clues
     tokens, pairs = clues.tokens, proposals.features.pairs
     han = np.array([token.kind == "han" for token in tokens])
@@ -223,7 +226,7 @@ def _of_words(proposals: Proposals, proposal: Proposal, known: Mapping[str, int]
     ]
 
 
-def _of_parts(proposals: Proposals, proposal: Proposal) -> list[float]:
+def _of_parts(proposals: Proposals, proposal: Proposal) -> list[SupportsFloat]:
     clues, features = proposals.clues, proposals.features
     items = [action.item for action in proposal.actions]
     steps = [item for item in items if 0 < item < clues.first_kind]
@@ -232,7 +235,7 @@ def _of_parts(proposals: Proposals, proposal: Proposal) -> list[float]:
     pairs = features.pairs[steps]
     support = pairs[:, :, [SPELT, MEANT, LISTED, KIND_SPELT, KIND_MEANT, KIND_LISTED]].max(axis=1)
     support = np.concatenate([support, features.traits[steps, :2]], axis=1)
-    support = support if steps else np.ones((1, 8))
+    support = support if steps else np.ones((1, 8), np.float32)
     near_miss = pairs[:, :, NAMES_OTHER] * pairs[:, :, SPELT] * (1 - features.traits[steps, :1])
     # A word that the lexicon knows as an attribute matches nothing here, and a step has no word.
     found = features.pairs[:, :, [SPELT, KIND_SPELT, NAMES]].max(axis=(0, 2))
@@ -250,7 +253,7 @@ def _of_parts(proposals: Proposals, proposal: Proposal) -> list[float]:
     ]
 
 
-def _of_near_misses(proposals: Proposals, proposal: Proposal) -> list[float]:
+def _of_near_misses(proposals: Proposals, proposal: Proposal) -> list[SupportsFloat]:
     """Whether the last column is only what "when" or "who" suggests, and other words go unused."""
     clues, features = proposals.clues, proposals.features
     items = [action.item for action in proposal.actions]

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from askfacts.reader.clues import Clues
 from askfacts.reader.judge import Candidate, answer_key
 from askfacts.reader.search import Proposal
 
-Ranked: TypeAlias = list[tuple[Candidate, float]]  # each answer and its confidence, best first
+type Ranked = list[tuple[Candidate, float]]  # each answer and its confidence, best first
 
 # The shipped reader is not asked if the term is this sure, and was checked on enough examples.
 SURE, LEAST_CHECKED = 0.93, 40

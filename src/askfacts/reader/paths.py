@@ -5,7 +5,7 @@ returns what it built. So one description serves both the search and the making 
 """
 
 from collections.abc import Collection, Generator
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 from askfacts.facts import Relation, Step, ValueType
 from askfacts.plans.algebra import Arithmetic, Attribute, Measure, Path, Summary
@@ -13,9 +13,8 @@ from askfacts.reader.actions import OPERATORS, SUMMARIES, Action, Hint, Op, Opti
 from askfacts.reader.atlas import Scope
 from askfacts.reader.clues import LONGEST_PATH, Clues
 
-T = TypeVar("T")
-Rule: TypeAlias = Generator[Options, Action, T]
-Types: TypeAlias = frozenset[ValueType]
+type Rule[T] = Generator[Options, Action, T]
+type Types = frozenset[ValueType]
 
 ANY: Types = frozenset(ValueType)
 NUMBERS: Types = frozenset({ValueType.NUMBER})

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import reduce
 from itertools import compress
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,7 @@ from askfacts.reader.search import Proposal
 from askfacts.reader.traits import TRAITS
 from askfacts.text.language import word_set
 
-Flags: TypeAlias = NDArray[np.bool_]
+type Flags = NDArray[np.bool_]
 
 _SPELT = 0.9
 MOST_COLUMNS = 12

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from askfacts.facts import Kind, Relation, Step
 from askfacts.index import Mention
@@ -195,7 +196,7 @@ def _is_anchor(mention: Mention, clues: Clues, by_token: Floats) -> bool:
     return bool(mention.things) and mention.score >= _SURE and (has_capital or not is_wording)
 
 
-def _best(scores: Floats, most: int, sizes: Floats | float = 0.0) -> list[int]:
+def _best(scores: Floats, most: int, sizes: NDArray[np.floating] | float = 0.0) -> list[int]:
     """The positions of the highest scores above 0. Between equals, the larger comes first."""
     above = np.flatnonzero(scores > 0)
     order: list[int] = above[np.argsort(-(scores + 1e-4 * sizes)[above], kind="stable")].tolist()

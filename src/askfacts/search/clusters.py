@@ -1,7 +1,7 @@
 """Rows in order of cluster, and the search for their facts with the largest inner products."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import faiss
 import numpy as np
@@ -15,7 +15,7 @@ from askfacts.search.steps import Worths
 from askfacts.search.vectors import Flags, Floats, Ints, Lists, batches, ranges
 from askfacts.text.model_files import PIECE_DIMENSIONS
 
-Bits: TypeAlias = NDArray[np.uint8]
+type Bits = NDArray[np.uint8]
 
 # A sketch rounds each part of a vector to -1, 0 or 1, as two bits whose sum is that plus one.
 SKETCH_BYTES = 2 * PIECE_DIMENSIONS // 8
@@ -54,11 +54,11 @@ class Clusters:
     holders: Lists  # the rows that have each step
 
     @classmethod
-    def of(cls, rows: Rows, keys: Keys) -> "Clusters":
+    def of(cls, rows: Rows, keys: Keys) -> Clusters:
         centres = Centres.of(rows, keys)
         return _arranged(centres, rows, *_placed(centres, rows, keys))
 
-    def replaced(self, gone: Flags, new: Rows, keys: Keys) -> "Clusters":
+    def replaced(self, gone: Flags, new: Rows, keys: Keys) -> Clusters:
         """With the same centres."""
         kept = np.flatnonzero(~gone)
         homes, sketches = _placed(self.centres, new, keys)

@@ -8,14 +8,14 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+type Arrays = Mapping[str, NDArray[Any]]
 
 SUFFIX = ".search"
 SENTENCES, CLUSTERS, CHANGES = "sentences", "clusters", "changes"  # the parts
@@ -45,7 +45,7 @@ class Folder:
             return None
         try:
             return _mapped(self.path / f"{part}.safetensors", writable)
-        except (OSError, SafetensorError, ValueError, KeyError, TypeError):
+        except OSError, SafetensorError, ValueError, KeyError, TypeError:
             return None
 
     def save(self, part: str, about: Mapping[str, Any], arrays: Arrays) -> bool:
@@ -64,7 +64,7 @@ class Folder:
                 if is_file:
                     shutil.copymode(self._memory, draft)  # as private as the memory
                 draft.replace(self.path / f"{part}.safetensors")
-        except (OSError, SafetensorError):
+        except OSError, SafetensorError:
             return False
         return True
 

@@ -56,7 +56,7 @@ def with_guesses(
     query = searcher.query(question)
     try:
         glance = None if _names_something(query) else searcher.glance(query)
-    except (ModelError, StoreError):  # `search` explains these; a question can do without
+    except ModelError, StoreError:  # `search` explains these; a question can do without
         return verdict
     guesses = (
         _likeliest([*_Guesser(query, *glance, searcher.sentences).guesses()]) if glance else []
@@ -116,7 +116,7 @@ class _Guesser:
     def _renamed(self, run: Sequence[slice]) -> Iterator[Guess]:
         """Names and categories that the words say in another way."""
         table, span = self._table, slice(run[0].start, run[-1].stop)
-        weakest = self._texts[:, np.r_[tuple(run)]].min(axis=1)
+        weakest = self._texts[:, _positions(run)].min(axis=1)
         near = [at for at in best(weakest, _SHORTLIST).tolist() if weakest[at] >= _NEAR]
         names = [table.texts[at] for at in near]
         vectors = self._sentences.of([text_of(self._query.tokens[span]), *names])
@@ -129,7 +129,7 @@ class _Guesser:
 
     def _described(self, run: Sequence[slice]) -> Iterator[Guess]:
         """Things whose other texts hold the words: "the teacher who plays the oboe"."""
-        table, words, terms = self._table, self._query.words, np.r_[tuple(run)]
+        table, words, terms = self._table, self._query.words, _positions(run)
         at = words.index(run[0])
         beside = words[max(at - 1, 0) : at] + words[at + len(run) :][:1]
         # Prose mentions many things that it is not about. So the words must be most of a text,
@@ -190,3 +190,7 @@ def _read(guess: Guess, query: Query, reader: Reader, least: float | None) -> li
         return isinstance(part, Things) and guess.node in part.ids
 
     return [r for r in readings[verdict.status] if any(map(is_about, parts(r.plan)))][:1]
+
+
+def _positions(run: Sequence[slice]) -> Ints:
+    return np.concatenate([np.arange(span.start, span.stop) for span in run])

@@ -128,7 +128,7 @@ class Index:
             live = Live.of(_checked(arrays, len(self._keys.table)), int(about["drift"]))
             keys = {digest_of(key): key for key in self._store.schema().relations}
             relations = [keys.get(digest, _GONE) for digest in arrays["relations"].tolist()]
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             return None
         self._relations, rows = relations, live.clusters.rows
         return self._caught_up(live, changed.union(rows.things[rows.scales == 0].tolist()))

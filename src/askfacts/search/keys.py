@@ -50,7 +50,7 @@ def words_in(text: str) -> list[str]:
 def grams_of(words: Sequence[str]) -> list[str]:
     """Each word and then each pair of neighbours, with marks for the start and the end."""
     marked = ["^", "^", *words, "$", "$"]
-    return [*marked, *map("{} {}".format, marked, marked[1:])]
+    return [*marked, *map("{} {}".format, marked, marked[1:], strict=False)]
 
 
 def read(weights: Mapping[str, Array], xp: Backend, wording: Wording) -> tuple[Array, Array]:

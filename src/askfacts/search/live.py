@@ -23,10 +23,10 @@ class Live(NamedTuple):
     drift: int  # rows merged in or out since the centres were placed
 
     @classmethod
-    def of(cls, clusters: Clusters, drift: int = 0) -> "Live":
+    def of(cls, clusters: Clusters, drift: int = 0) -> Live:
         return cls(clusters, np.zeros(len(clusters.sketches), np.bool_), Rows.joined([]), drift)
 
-    def updated(self, things: Ints, rows: Rows, keys: Keys) -> "Live":
+    def updated(self, things: Ints, rows: Rows, keys: Keys) -> Live:
         """With `rows` in place of all that these things had."""
         clusters = self.clusters
         gone = self.gone | np.isin(clusters.rows.things, things)

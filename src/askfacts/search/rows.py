@@ -28,14 +28,14 @@ class Rows(NamedTuple):
     steps: Lists  # of each row's thing
 
     @classmethod
-    def of(cls, keys: Keys, pieces: Lists, things: Ints, steps: Lists) -> "Rows":
+    def of(cls, keys: Keys, pieces: Lists, things: Ints, steps: Lists) -> Rows:
         rows = np.flatnonzero(np.diff(pieces.starts))
         lengths = [np.linalg.norm(keys.sums(pieces.take(own)), axis=1) for own in batches(rows)]
         scales = 1 / np.maximum(end_to_end(lengths, np.float32), 1e-6)
         return cls(pieces.take(rows), scales, things[rows], steps.take(rows))
 
     @classmethod
-    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+    def joined(cls, parts: Sequence[Rows]) -> Rows:
         return cls(
             Lists.joined([part.pieces for part in parts]),
             end_to_end([part.scales for part in parts], np.float32),
@@ -43,7 +43,7 @@ class Rows(NamedTuple):
             Lists.joined([part.steps for part in parts]),
         )
 
-    def take(self, rows: Ints) -> "Rows":
+    def take(self, rows: Ints) -> Rows:
         return Rows.joined(
             [
                 Rows(
@@ -60,7 +60,7 @@ class Rows(NamedTuple):
         """The first part of each one's score."""
         return keys.products(self.pieces.take(rows), probe) * self.scales.take(rows)
 
-    def nearest(self, rows: Ints, names: Floats, by_step: Worths, most: int) -> "Found":
+    def nearest(self, rows: Ints, names: Floats, by_step: Worths, most: int) -> Found:
         """The best facts of these rows, scored exactly."""
         steps = self.steps.take(rows)
         scores = names.repeat(steps.starts[1:] - steps.starts[:-1]) + by_step.of(steps.items)

@@ -82,7 +82,7 @@ class Searcher:
             return table, match(query, table, self.sentences, encoded)
 
     def _drawn(
-        self, query: Query, limit: int, standing: "_Standing | None"
+        self, query: Query, limit: int, standing: _Standing | None
     ) -> tuple[FactTable, Encoded]:
         """With no `standing`, nothing slow is built."""
         kinds = self.store.schema().kinds.values()
@@ -94,7 +94,7 @@ class Searcher:
         table = FactTable(pairs, self.store, self._encoder)
         return table, _encoded(table, CANDIDATE_PIECES, self.sentences)
 
-    def _current(self) -> "_Standing":
+    def _current(self) -> _Standing:
         if self._standing is None or self._standing.revision != self.store.revision():
             tidy(self.store, self._folder)
             self._standing = _Standing(self.store, self._encoder, self.sentences)

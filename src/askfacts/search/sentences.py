@@ -8,7 +8,7 @@ import numpy as np
 
 from askfacts.arrays import unit_length
 from askfacts.facts.progress import report
-from askfacts.search.folder import SENTENCES, Folder, digest_of
+from askfacts.search.folder import SENTENCES, Arrays, Folder, digest_of
 from askfacts.search.vectors import Floats
 from askfacts.text import Encoder
 from askfacts.text.language import language
@@ -66,8 +66,9 @@ class Sentences:
         if sum(map(cost_of, texts)) < WORTH_SAVING:
             self._folder.drop(SENTENCES)
         elif saved.keys() != set(digests):
-            arrays = {"digests": np.array(digests), "vectors": vectors.astype(np.float16)}
-            self._folder.save(SENTENCES, {"revision": revision}, {**arrays, "vague": self._vague})
+            halved = vectors.astype(np.float16)
+            arrays: Arrays = {"digests": np.array(digests), "vectors": halved, "vague": self._vague}
+            self._folder.save(SENTENCES, {"revision": revision}, arrays)
         return vectors
 
     def _saved(self) -> dict[int, Floats]:
@@ -90,7 +91,7 @@ class Sentences:
         vectors = self._encoder.encode([_plain(text[:_LONGEST]) for text in texts])
         vagueness = (vectors @ self._vague)[:, None]
         trust = np.clip((0.95 - vagueness) / 0.35, 0.3, 1)
-        sharp = unit_length(vectors - vagueness * self._vague) * trust
+        sharp: Floats = unit_length(vectors - vagueness * self._vague) * trust
         return sharp.astype(np.float16).astype(np.float32)  # the same, whether saved or not
 
     @cached_property

@@ -80,7 +80,7 @@ def _units(text: str) -> set[str]:
     units: set[str] = set()
     for word in words:
         if is_han(word):
-            units.update(word, map(str.__add__, word, word[1:]))
+            units.update(word, map(str.__add__, word, word[1:], strict=False))
         else:
             units.add(word)
     return units

@@ -53,7 +53,7 @@ def _tidy_clusters(store: FactReader, folder: Folder) -> None:
             arrays["sketches"][rows] = 0
             for start, end in arrays["pieces starts"][rows[:, None] + np.arange(2)].tolist():
                 arrays["pieces"][start:end] = 0
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             changed = None
         else:
             folder.save(CHANGES, about, {"things": things})

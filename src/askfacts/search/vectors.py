@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Flags: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float32]
+type Ints = NDArray[np.integer[Any]]
+type Flags = NDArray[np.bool_]
 
 
 class Lists(NamedTuple):
@@ -30,14 +30,14 @@ class Lists(NamedTuple):
         return cls(starts_of(np.bincount(keys, minlength=size)), items[order])
 
     @classmethod
-    def joined(cls, parts: Sequence["Lists"]) -> Self:
+    def joined(cls, parts: Sequence[Lists]) -> Self:
         sizes = end_to_end([np.diff(part.starts) for part in parts], np.int64)
         return cls(starts_of(sizes), end_to_end([part.items for part in parts], np.int16))
 
     def at(self, number: int) -> Ints:
         return self.items[self.starts[number] : self.starts[number + 1]]
 
-    def take(self, numbers: Ints) -> "Lists":
+    def take(self, numbers: Ints) -> Lists:
         ends = self.starts[1:].take(numbers)
         sizes = ends - self.starts.take(numbers)
         starts = starts_of(sizes)

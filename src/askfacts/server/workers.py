@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any, TypeAlias
+from typing import Any
 
 from askfacts.answer import jsonable
 from askfacts.facts import AskFactsError, ModelError, StoreError
@@ -23,8 +23,8 @@ from askfacts.facts.progress import Progress
 from askfacts.memory import Memory
 
 # Both cross to another process, so each is a module's function, or a `partial` of one.
-Opener: TypeAlias = Callable[[], Memory]
-Task: TypeAlias = Callable[..., object]  # takes a memory and, if it is a job, `progress=`
+type Opener = Callable[[], Memory]
+type Task = Callable[..., object]  # takes a memory and, if it is a job, `progress=`
 
 MOST_WAITING = 256  # requests
 _REPORT_SECONDS = 0.1
@@ -73,7 +73,7 @@ class Worker:
             while isinstance(reply := pipe.recv(), tuple):
                 if progress:
                     progress(*reply)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._stop()
             raise Refusal(
                 503, "the worker was stopped, perhaps for lack of RAM; try again"

@@ -111,7 +111,7 @@ def _copy(file: UploadFile, target: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         saved = target.open("xb")
-    except (FileExistsError, NotADirectoryError):
+    except FileExistsError, NotADirectoryError:
         raise Refusal(422, f"two files are called {file.filename}; rename one") from None
     except OSError as error:
         raise Refusal(422, f"{file.filename}: {error.strerror}; give it a plainer name") from None

@@ -18,7 +18,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, count, islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +30,10 @@ from askfacts.store.derived import NO_ROW, Derived, Statements, numbers
 from askfacts.store.interface import KeysOf
 from askfacts.store.profiles import COMMONEST, LONGEST_NAME, commonest_key, is_filed, with_values
 
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Batch: TypeAlias = tuple[str, list[list[Any]]]  # a table, and some rows of it as columns
+type Ints = NDArray[np.integer[Any]]
+type Batch = tuple[str, list[list[Any]]]  # a table, and some rows of it as columns
 # Is given each relation with its number, and its facts as subjects, codes and the coded values.
-Watch: TypeAlias = Callable[[int, Relation, Ints, Ints, NDArray[Any]], None]
+type Watch = Callable[[int, Relation, Ints, Ints, NDArray[Any]], None]
 
 _BATCH = 100_000  # rows
 
@@ -86,7 +86,7 @@ class Batches:
         def columns(at: Ints) -> Iterator[Any]:
             yield np.broadcast_to(number, len(at))
             yield from (column[at] for column in (subjects, objects, places))
-            yield np.where(rows[at] == NO_ROW, None, rows[at]) if NO_ROW in rows else rows[at]  # type: ignore[call-overload]
+            yield np.where(rows[at] == NO_ROW, None, rows[at]) if NO_ROW in rows else rows[at]
 
         firsts, repeats = _distinct(subjects, codes, places, rows)
         yield from _cut("facts", *columns(firsts))

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from askfacts.facts import Node, Relation, ValueType
 from askfacts.store.summary import RELATION, Summary
 
-Ints: TypeAlias = NDArray[np.integer[Any]]
+type Ints = NDArray[np.integer[Any]]
 
 LEAST_FACTS = 5000
 _SPARSEST = 8  # things between the first subject and the last, for each fact

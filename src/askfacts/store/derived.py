@@ -11,12 +11,12 @@ NOWHERE = -1  # the place of a fact that is only entailed
 NO_ROW = -(2**63)
 
 
-def numbers(items: Iterable[int] = ()) -> "array[int]":
+def numbers(items: Iterable[int] = ()) -> array[int]:
     """Numbers of things or places, in a tenth of the room that a list takes."""
     return array("i", items)
 
 
-def row_numbers(rows: Sequence[int | None] = ()) -> "array[int]":
+def row_numbers(rows: Sequence[int | None] = ()) -> array[int]:
     try:
         return array("q", rows)  # type: ignore[arg-type]
     except TypeError:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol
 
 from askfacts.facts import Fact, Name, Node, Origin, Schema, Step, Thing, ThingId
 from askfacts.formats.content import Content
 from askfacts.store.derived import Derived, Outline, Patch
 
-KeysOf: TypeAlias = Callable[[str], list[str]]  # the first is for the whole text
+type KeysOf = Callable[[str], list[str]]  # the first is for the whole text
 
 
 class Source(NamedTuple):

@@ -130,7 +130,7 @@ class SqliteReader:
             rows = self._rows("SELECT things FROM changes WHERE serial >= ?", (serial,))
         try:
             return {int(thing) for (things,) in rows for thing in json.loads(things)}
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return None
 
     def schema(self) -> Schema:

@@ -27,7 +27,7 @@ class Summary:
         revision: str,
         entries: Iterable[tuple[int, int, dict[str, Any]]],
         kindsets: list[tuple[str, ...]],
-    ) -> "Summary":
+    ) -> Summary:
         """With these further kindsets, and entries: (KIND or RELATION, number, fields).
 
         An entry with no fields has been deleted.

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from askfacts.facts import ModelError
 from askfacts.text.model_files import (
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    Vectors: TypeAlias = NDArray[np.float32]
+    type Vectors = NDArray[np.float32]
 
 # The model numbers its pieces as fairseq does: four special ones, then SentencePiece's plus one.
 START, _PAD, END, _UNKNOWN = range(4)

@@ -23,7 +23,7 @@ class Gathered(NamedTuple):
     paths: Found
 
     @staticmethod
-    def joined(parts: Sequence["Gathered"]) -> "Gathered":
+    def joined(parts: Sequence[Gathered]) -> Gathered:
         names = list(parts[0].features)
         starts = np.cumsum([0, *(len(part.features[names[0]]) for part in parts)])
         paths = [

@@ -26,11 +26,11 @@ class Triples(NamedTuple):
     relations: Ints
     objects: Ints
 
-    def take(self, chosen: Ints | Flags | slice) -> "Triples":
+    def take(self, chosen: Ints | Flags | slice) -> Triples:
         return Triples(*(part[chosen] for part in self))
 
     @staticmethod
-    def joined(parts: Sequence["Triples"]) -> "Triples":
+    def joined(parts: Sequence[Triples]) -> Triples:
         return Triples(*map(np.concatenate, zip(*parts, strict=True)))
 
     def codes(self, nodes: int) -> Ints:
@@ -53,7 +53,7 @@ class Graph:
     lineage: Lineage  # things and relations are keyed as the model that judges them knows them
 
     @staticmethod
-    def read(store: FactReader, lineage: Lineage = UNCHANGED) -> "Graph":
+    def read(store: FactReader, lineage: Lineage = UNCHANGED) -> Graph:
         """Call this inside a snapshot."""
         schema = store.schema()
         usable = (r for r in schema.relations.values() if r.stated and not _role(r, schema))

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from askfacts.checksums import checksummed, verified
 from askfacts.examples.succession import Succession, tables_in, witnesses_in
@@ -21,7 +21,7 @@ class _Table(NamedTuple):
     witnesses: set[int]  # of a few rows
 
 
-_Tables: TypeAlias = dict[str, _Table]
+type _Tables = dict[str, _Table]
 
 
 def _same(text: str) -> str:
@@ -35,7 +35,7 @@ class Lineage(NamedTuple):
     former: Callable[[str], str] = _same  # as it was spelled when the model was trained
 
     @staticmethod
-    def read(store: FactReader, kept: Mapping[str, bytes]) -> "Lineage":
+    def read(store: FactReader, kept: Mapping[str, bytes]) -> Lineage:
         """Call this inside a snapshot and `distrusting`."""
         succession, heirs, latest = Succession(store), dict[str, str](), dict[str, str]()
         for then in _recorded(kept):

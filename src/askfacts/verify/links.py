@@ -33,7 +33,7 @@ class Links:
     def known(self, nodes: Ints) -> Ints:
         return np.asarray(np.minimum(nodes, self.size - 1))
 
-    def among(self, chosen: Flags) -> "Edges":
+    def among(self, chosen: Flags) -> Edges:
         return Edges(np.flatnonzero(chosen), self.sources[chosen], self.size)
 
     def between(self, sources: Ints, targets: Ints) -> tuple[Ints, Ints]:

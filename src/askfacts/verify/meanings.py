@@ -25,7 +25,7 @@ class Meanings:
     probe: Floats  # tells whether an encoder is the one that made these
 
     @staticmethod
-    def learn(texts: Sequence[str], encoder: Encoder) -> "Meanings":
+    def learn(texts: Sequence[str], encoder: Encoder) -> Meanings:
         distinct = list(set(texts) - {""})
         keys = digests(distinct)
         order = keys.argsort()

@@ -39,11 +39,11 @@ class End(NamedTuple):
     number: float = math.nan  # a date's is its day
 
     @staticmethod
-    def thing(id: str, name: str, description: str = "") -> "End":
+    def thing(id: str, name: str, description: str = "") -> End:
         return End(f"thing {id}", name[:_LONGEST_TEXT], description[:_LONGEST_TEXT])
 
     @staticmethod
-    def value(value: Value, type: ValueType) -> "End":
+    def value(value: Value, type: ValueType) -> End:
         if isinstance(value, bool):
             return End(f"flag {value}")
         if not isinstance(value, str):
@@ -65,7 +65,7 @@ class End(NamedTuple):
         text = f"{self.text}, {self.description}" if self.description else self.text
         return text if self.is_thing and any(map(str.isalpha, text)) else ""
 
-    def respelled(self, spelling: Callable[[str], str]) -> "End":
+    def respelled(self, spelling: Callable[[str], str]) -> End:
         """A thing under another id, or the same value."""
         sort, _, id = self.identity.partition(" ")
         return self._replace(identity=f"{sort} {spelling(id)}") if self.is_thing else self
@@ -102,7 +102,7 @@ class Nodes:
     tags: Sparse  # (nodes, TAG_SORTS * TAGS_OF_A_SORT), of ones
 
     @staticmethod
-    def of(ends: Sequence[End]) -> "Nodes":
+    def of(ends: Sequence[End]) -> Nodes:
         tags = [
             {sort * TAGS_OF_A_SORT + _hash(text) % TAGS_OF_A_SORT for sort, text in end.tags()}
             for end in ends
@@ -120,7 +120,7 @@ class Nodes:
     def __len__(self) -> int:
         return len(self.ends)
 
-    def and_then(self, strangers: Sequence[End]) -> "Nodes":
+    def and_then(self, strangers: Sequence[End]) -> Nodes:
         """These nodes, followed by some that the memory lacks."""
         if not strangers:
             return self

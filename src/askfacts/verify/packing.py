@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from types import UnionType
-from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from safetensors import SafetensorError
@@ -13,7 +13,6 @@ from safetensors.numpy import load, save
 from askfacts.checksums import checksummed, verified
 from askfacts.facts import StoreError
 
-Model = TypeVar("Model")
 _FORMAT = b"arrays 1"  # a model whose inputs change needs a new one
 
 
@@ -22,7 +21,7 @@ def pack(model: object) -> bytes:
     return checksummed(body, _FORMAT)
 
 
-def unpack(kind: type[Model], packed: bytes) -> Model:
+def unpack[Model](kind: type[Model], packed: bytes) -> Model:
     """Call this, and use what it returns, inside `distrusting`."""
     arrays = load(verified(packed, _FORMAT))
     if not all(np.isfinite(array).all() for array in arrays.values()):

@@ -88,7 +88,7 @@ class Rules:
     @staticmethod
     def counted(
         found: Found, relations: Ints, truths: Flags, folds: Ints, shape: tuple[int, int]
-    ) -> "Rules":
+    ) -> Rules:
         """A fold's rules are counted on the other folds' claims. `shape` is (relations, folds)."""
         keys, first, rules, seen = np.unique(found.rules, True, True, True)
         kept = seen >= _LEAST_SEEN

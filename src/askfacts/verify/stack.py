@@ -35,7 +35,7 @@ class Stack:
     @staticmethod
     def untrained(
         features: Features, groups: int, members: int, hidden: int, random: np.random.Generator
-    ) -> "Stack":
+    ) -> Stack:
         size = len(features)
         weights = {
             "groups": np.zeros((groups, members, hidden + 1)),

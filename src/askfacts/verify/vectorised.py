@@ -1,7 +1,7 @@
 """Small array routines that the kinds of evidence share."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +9,11 @@ from scipy import sparse as sparse  # type: ignore[import-untyped]
 
 from askfacts.arrays import digests as digests
 
-Ints: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[Any]
-Flags: TypeAlias = NDArray[np.bool_]
-Sparse: TypeAlias = Any  # a SciPy CSR array
-Features: TypeAlias = dict[str, Floats]  # by name, one number for each case
+type Ints = NDArray[Any]
+type Floats = NDArray[Any]
+type Flags = NDArray[np.bool_]
+type Sparse = Any  # a SciPy CSR array
+type Features = dict[str, Floats]  # by name, one number for each case
 
 
 def mix(keys: Ints, others: Ints) -> Ints:

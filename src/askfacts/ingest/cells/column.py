@@ -90,7 +90,7 @@ def is_wording(text: str) -> bool:
 
 def _column(
     header: str, declared: str | None, date_order: str | None, decimal: str | None
-) -> "_Column":
+) -> _Column:
     if date_order not in (None, "dmy", "mdy", "ymd"):
         raise InputError(f'"{header}" has date_order = "{date_order}"; use "dmy", "mdy" or "ymd"')
     if decimal not in (None, ".", ",", "point", "comma", "either"):

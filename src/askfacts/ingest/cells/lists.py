@@ -45,7 +45,7 @@ def _bracketed(text: str) -> list[Scalar] | None:
         return None
     try:
         items = ast.literal_eval(text) if text.startswith("['") else json.loads(text)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         return None
     items = [item for item in items if item is not None]
     return items if all(isinstance(item, Scalar) for item in items) else None

@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from askfacts.ingest.notes import FOOTING, Footing, Mark, TableNote, as_note, ruling_key
 from askfacts.ingest.rulings import Ruling
 from askfacts.store import Store
-
-Note = TypeVar("Note")
 
 
 class Rederive(Exception):
@@ -32,7 +30,7 @@ class Notes:
         self.footing = footing
         self.tabular = set(footing.tabular)
 
-    def read(self, key: str, make: Callable[[Any], Note]) -> Note | None:
+    def read[Note](self, key: str, make: Callable[[Any], Note]) -> Note | None:
         """A derivation writes every note again, so one that is damaged only calls for that."""
         text = self._store.notes([key]).get(key)
         try:

@@ -30,7 +30,7 @@ class Schedule:
     forgetting: float = 0.1  # how often a node is seen by its text alone
 
     @staticmethod
-    def suiting(facts: int) -> "Schedule":
+    def suiting(facts: int) -> Schedule:
         batch = min(max(facts // 4, 16), 512)
         epoch = -(-facts // batch)
         return Schedule(min(16 * epoch, 1200), min(5 * epoch, 400), batch)
@@ -60,7 +60,7 @@ class Trainer:
         self._ends = np.r_[facts.objects, facts.subjects]
         self._seen = np.unique(self._ends)
         self._offsets, self._squares = torch.zeros(size, width), torch.zeros(size)
-        self._offsets[self._seen] = 0.05 * torch.randn(len(self._seen), width)
+        self._offsets[torch.from_numpy(self._seen)] = 0.05 * torch.randn(len(self._seen), width)
         self._ranges = Pools(np.r_[2 * facts.relations, 2 * facts.relations + 1], self._ends)
         self._subject_chances = subject_chances(facts, relations)
         self._codes = np.sort(facts.codes(size))
@@ -69,7 +69,7 @@ class Trainer:
         if self._facts.size:
             self._run(self._starting_loss, self._schedule.starting_steps)
             self._run(self._rmen_loss, self._schedule.steps)
-        offsets = self._offsets[self._seen].numpy().astype(np.float16)
+        offsets = self._offsets[torch.from_numpy(self._seen)].numpy().astype(np.float16)
         return Embedding(keys[self._seen], offsets, trained(self._weights))
 
     def _run(self, loss_of: Callable[[Triples], Tensor], steps: int) -> None:

@@ -208,7 +208,7 @@ class Course:
     def _earlier_model(self) -> Model | None:
         try:
             return keeping.load_model(self._store, self._encoder)
-        except (ModelError, StoreError):  # learning again is the remedy for both
+        except ModelError, StoreError:  # learning again is the remedy for both
             return None
 
     def _outcome(self, term: Term, each: Solved) -> str:

@@ -243,7 +243,9 @@ class Trainer:
             for each in batch
         ]
         grounds = [
-            g._replace(rivals=[g.rivals[at] for at in random.permutation(len(g.rivals))[:_RIVALS]])
+            g._replace(
+                rivals=[g.rivals[int(at)] for at in random.permutation(len(g.rivals))[:_RIVALS]]
+            )
             for g in grounds
         ]
         among = self._sample_symbols(batch, grounds)

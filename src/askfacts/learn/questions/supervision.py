@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from random import Random
-from typing import TypeAlias, cast
+from typing import cast
 
 from askfacts.examples.example import Example
 from askfacts.examples.expected import Expected
@@ -35,7 +35,7 @@ from askfacts.reader.supports import Seeker, Support
 from askfacts.store import FactReader
 from askfacts.text import split
 
-Key: TypeAlias = tuple[Wording, tuple[str, ...]]
+type Key = tuple[Wording, tuple[str, ...]]
 
 SEARCHED = 3  # examples of one wording
 MOST_MEANINGS = 6

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from bson.errors import BSONError
 from pymongo import MongoClient, WriteConcern, errors
@@ -14,8 +14,7 @@ from pymongo.read_concern import ReadConcern
 from askfacts.facts import InputError, StoreError
 from askfacts.facts.address import PASSWORD_VARIABLE, Address
 
-Document: TypeAlias = dict[str, Any]
-Result = TypeVar("Result")
+type Document = dict[str, Any]
 
 PATIENCE = 60  # seconds for one call. An election takes about 12
 # A busy member must catch up before it can be primary, and a long load is costly to lose.
@@ -50,7 +49,7 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
-    def patiently(self, call: Callable[[], Result], writing: bool = False) -> Result:
+    def patiently[Result](self, call: Callable[[], Result], writing: bool = False) -> Result:
         """Make a call that is safe to repeat, until it works or patience runs out."""
         deadline = time.monotonic() + (WRITERS_PATIENCE if writing else PATIENCE)
         while True:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 from askfacts.facts import Node, ThingId, ValueType
 from askfacts.store.mongo.cache import ENDS, KEY, MEMBERS, THING, WHOLE, Cache, Record
@@ -13,8 +13,8 @@ from askfacts.store.mongo.neighbourhoods import RECORD, THINGS_AHEAD, Neighbourh
 from askfacts.store.mongo.view import View, plain, portions
 from askfacts.store.summary import Summary
 
-Edges: TypeAlias = Mapping[Node, Collection[Node]]  # in order, and so is each start's ends
-Filed: TypeAlias = tuple[str, int, int]  # a name's text, rank and target
+type Edges = Mapping[Node, Collection[Node]]  # in order, and so is each start's ends
+type Filed = tuple[str, int, int]  # a name's text, rank and target
 
 SMALL = 4000  # facts of a relation, or members of a kind, that are read whole on first use
 _NAMES_AT_ONCE = 1000

@@ -10,7 +10,7 @@ from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from askfacts.facts import Node, ThingId, ValueType
 from askfacts.store.mongo.cache import INTO, OWN, THING, Cache, Record
@@ -19,7 +19,7 @@ from askfacts.store.mongo.layout import BACKWARD, FACTS, FORWARD, THINGS, index
 from askfacts.store.mongo.view import View, plain
 from askfacts.store.summary import Summary
 
-Stated: TypeAlias = tuple[tuple[int, int | None], ...]  # the place and row of each origin
+type Stated = tuple[tuple[int, int | None], ...]  # the place and row of each origin
 
 THINGS_AHEAD = 200  # expected things whose records come with one read
 CENTRES = 24  # things whose facts come with it

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from pymongo import ReadPreference, UpdateOne
 from pymongo.client_session import ClientSession
@@ -18,8 +18,6 @@ from askfacts.store.mongo import sweeping
 from askfacts.store.mongo.connection import DUPLICATE, Connection, Document, codes_of
 from askfacts.store.mongo.head import Head, lost_lease
 from askfacts.store.mongo.layout import TABLES, collection_name, index
-
-Item = TypeVar("Item")
 
 _WHOLE_REPLY = 2**30  # documents. By default the first reply has only 101
 _AT_ONCE = 10_000  # values in a query
@@ -198,7 +196,7 @@ class View:
         self.wrote = True
 
 
-def portions(items: Iterable[Item]) -> Iterator[list[Item]]:
+def portions[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """As many values as one query can name."""
     portion: list[Item] = []
     size = 0
