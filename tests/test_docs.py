@@ -39,7 +39,7 @@ BLOCKS_NOT_RUN = {
 }
 # A command or Python block that matches one of these is not run.
 NOT_RUN = {
-    r"^(python3? -m venv|source|pip install|ruff) ": "installs or lints, as .ci/run does",
+    r"^(python[\d.]* -m venv|source|pip install|ruff) ": "installs or lints, as .ci/run does",
     r"python (-m )?(benchmarks|training|scripts)\b|from training|^make ": "takes minutes",
     r"^askfacts (serve|mcp)\b|^curl ": "never ends; see test_server.py and test_mcp.py",
 }
