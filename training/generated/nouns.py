@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from functools import reduce
 
-from askfacts.facts import ThingId
+from askfacts.facts import UNTYPED, ThingId
 from askfacts.plans.algebra import All, Attribute, Compare, Follow, Not, SetPlan, Things, Top, Where
-from askfacts.reader.atlas import UNTYPED
 from training.generated.clauses import DATE, NUMBER, TEXT, THING, Clause, Clauses
 from training.generated.english import Verb, with_s
 from training.generated.phrasebook import Entry, Sort

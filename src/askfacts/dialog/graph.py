@@ -9,9 +9,8 @@ from askfacts.dialog.history import Referent, Role, Spoken, Turn, referent
 from askfacts.dialog.likeness import stems_of
 from askfacts.dialog.utterance import SINGULAR, Utterance
 from askfacts.dialog.words import words
-from askfacts.facts import ThingId, ValueType
+from askfacts.facts import UNTYPED, ThingId, ValueType
 from askfacts.plans import Executor, Things
-from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.glossary import Floats
 
 MOST_NODES = 16

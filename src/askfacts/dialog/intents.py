@@ -12,7 +12,7 @@ from askfacts.dialog.swaps import swaps
 from askfacts.dialog.turning import turned
 from askfacts.dialog.utterance import PERSONAL, PLURAL, Utterance
 from askfacts.dialog.words import words
-from askfacts.facts import ValueType
+from askfacts.facts import UNTYPED, ValueType
 from askfacts.plans import (
     All,
     Attribute,
@@ -27,7 +27,6 @@ from askfacts.plans import (
     Total,
     Where,
 )
-from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.conditions import value_of
 
 _CLEARLY = 0.35  # a gap in `Likeness.personhood`

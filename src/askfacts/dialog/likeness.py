@@ -10,8 +10,8 @@ import numpy as np
 from askfacts.dialog.history import Referent
 from askfacts.dialog.utterance import Utterance
 from askfacts.dialog.words import words
-from askfacts.facts import Kind, Relation, Step, ThingId, ValueType
-from askfacts.reader.atlas import UNTYPED, Atlas
+from askfacts.facts import UNTYPED, Kind, Relation, Step, ThingId, ValueType
+from askfacts.reader.atlas import Atlas
 from askfacts.reader.clues import Clues
 from askfacts.reader.glossary import Floats, Meanings
 from askfacts.reader.scout import is_wide

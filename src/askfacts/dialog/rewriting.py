@@ -14,9 +14,8 @@ from askfacts.dialog.history import Referent, Role
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.utterance import PLURAL, Utterance
 from askfacts.dialog.words import Cue, form, plural, words
-from askfacts.facts import ThingId, ValueType
+from askfacts.facts import UNTYPED, ThingId, ValueType
 from askfacts.index import Mention
-from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.text import is_function_word, singular, split, stem, text_of
 

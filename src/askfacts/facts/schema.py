@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from askfacts.facts.values import Value
 
+UNTYPED = "thing"  # the key of the kind of things that have no other
+
 
 class ValueType(StrEnum):
     THING = "thing"

@@ -11,13 +11,12 @@ from functools import cached_property
 from itertools import combinations
 from typing import cast
 
-from askfacts.facts import Relation, Step, ThingId, ValueType
+from askfacts.facts import UNTYPED, Relation, Step, ThingId, ValueType
 from askfacts.ingest.blanks import BLANK
 from askfacts.ingest.mapping import ROLES, Mapping
 from askfacts.ingest.meanings import Idea, Meaning, Rules, meaning_of
 from askfacts.ingest.vocabulary import last_part
 from askfacts.ingest.words import says
-from askfacts.ingest.world import UNTYPED
 from askfacts.store import Derived, Statements
 from askfacts.store.derived import NOWHERE
 from askfacts.text import words_of

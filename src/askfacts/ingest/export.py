@@ -14,13 +14,23 @@ from functools import cache
 from pathlib import Path
 from typing import TextIO
 
-from askfacts.facts import Fact, InputError, Kind, Name, Relation, Step, Thing, ThingId, ValueType
+from askfacts.facts import (
+    UNTYPED,
+    Fact,
+    InputError,
+    Kind,
+    Name,
+    Relation,
+    Step,
+    Thing,
+    ThingId,
+    ValueType,
+)
 from askfacts.formats.content import Literal, Scalar
 from askfacts.formats.source import Source
 from askfacts.formats.sqlite import MAGIC
 from askfacts.ingest import exported
 from askfacts.ingest.exported import Spelling
-from askfacts.ingest.world import UNTYPED
 from askfacts.store import Store
 
 type _Triples = Iterable[tuple[str, str, Scalar | Literal]]

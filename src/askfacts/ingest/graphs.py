@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from askfacts.facts import Kind, Relation, ThingId, ValueType
+from askfacts.facts import UNTYPED, Kind, Relation, ThingId, ValueType
 from askfacts.facts.progress import report
 from askfacts.formats.content import Graph, Literal, Scalar
 from askfacts.ingest.blanks import BLANK
@@ -40,7 +40,7 @@ from askfacts.ingest.vocabulary import (
 )
 from askfacts.ingest.wording import label_from_values, unit_in
 from askfacts.ingest.words import WORDS, says
-from askfacts.ingest.world import UNTYPED, World
+from askfacts.ingest.world import World
 from askfacts.store import Statements
 from askfacts.store.derived import numbers, row_numbers
 

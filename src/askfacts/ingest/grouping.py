@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import PurePath
 
+from askfacts.facts import UNTYPED
 from askfacts.formats.content import Cell
 from askfacts.formats.headers import text_of, unique_headers, usual_shape
 from askfacts.ingest.frames import Part, field_of
 from askfacts.ingest.mapping import Mapping
 from askfacts.ingest.words import WORDS, noun_of, says, terms, topic_of
-from askfacts.ingest.world import UNTYPED
 from askfacts.text import words_of
 
 _ROWS_COMPARED = 2000

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from askfacts.facts import InputError, Kind, Relation, ThingId, ValueType
+from askfacts.facts import UNTYPED, InputError, Kind, Relation, ThingId, ValueType
 from askfacts.formats.content import Graph, Triple, Triples
 from askfacts.ingest import exported
 from askfacts.ingest.cells import type_column
 from askfacts.ingest.exported import Spelling
 from askfacts.ingest.vocabulary import text_in
-from askfacts.ingest.world import UNTYPED, World
+from askfacts.ingest.world import World
 from askfacts.store import Statements
 
 

@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from askfacts.facts import Kind, Relation, ThingId
+from askfacts.facts import UNTYPED, Kind, Relation, ThingId
 from askfacts.ingest.mapping import Mapping
 from askfacts.store import Derived, Statements
-
-UNTYPED = "thing"
 
 
 class World:

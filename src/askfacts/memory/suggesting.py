@@ -8,8 +8,7 @@ from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from askfacts.answer import Answer
-from askfacts.facts import InputError, Kind, Relation, Step, ValueType
-from askfacts.ingest.world import UNTYPED
+from askfacts.facts import UNTYPED, InputError, Kind, Relation, Step, ValueType
 from askfacts.memory.asking import Asking
 from askfacts.memory.planning import Planning
 from askfacts.store import FactReader

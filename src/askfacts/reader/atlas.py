@@ -9,12 +9,11 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from askfacts.facts import Relation, Step, ThingId, ValueType
+from askfacts.facts import UNTYPED, Relation, Step, ThingId, ValueType
 from askfacts.store.interface import FactReader
 from askfacts.text import split
 from askfacts.text.language import word_set
 
-UNTYPED = "thing"
 # Things with no type show what they are only by the relations they have, so some are looked at.
 PROBE_SIZE = 400
 USUAL = 0.2

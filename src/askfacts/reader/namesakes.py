@@ -1,10 +1,9 @@
 """Notice when a name fits several things and the answer depends on which is meant."""
 
-from askfacts.facts import ThingId
+from askfacts.facts import UNTYPED, ThingId
 from askfacts.plans import Executor, Follow, Plan, Things, Where
 from askfacts.plans.trees import parts_of_type, swapped
 from askfacts.reader.actions import Op
-from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.search import Proposal
 

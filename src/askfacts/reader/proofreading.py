@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from askfacts.facts import ValueType
+from askfacts.facts import UNTYPED, ValueType
 from askfacts.plans import Plan, Result, describe
-from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.glossary import Floats
 from askfacts.store.interface import FactReader
 from askfacts.text import Encoder

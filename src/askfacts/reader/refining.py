@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from askfacts.facts import Step, ValueType
+from askfacts.facts import UNTYPED, Step, ValueType
 from askfacts.plans import Executor, Plan
 from askfacts.plans.algebra import (
     All,
@@ -30,7 +30,6 @@ from askfacts.plans.algebra import (
 from askfacts.plans.trees import parts_of_type, swapped
 from askfacts.reader.absurdities import is_tautology
 from askfacts.reader.actions import Op
-from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.conditions import value_of
 from askfacts.reader.exclusions import without_exceptions

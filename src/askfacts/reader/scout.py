@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from askfacts.facts import Kind, Relation, Step
+from askfacts.facts import UNTYPED, Kind, Relation, Step
 from askfacts.index import Mention
 from askfacts.index.crowd import is_crowded
-from askfacts.reader.atlas import PROBE_SIZE, UNTYPED, Atlas, Region
+from askfacts.reader.atlas import PROBE_SIZE, Atlas, Region
 from askfacts.reader.clues import Clues
 from askfacts.reader.concepts import OTHER, Concepts
 from askfacts.reader.glossary import Floats, phrases_of, stems_of

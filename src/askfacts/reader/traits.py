@@ -11,9 +11,9 @@ from itertools import islice
 
 import numpy as np
 
-from askfacts.facts import Kind, Relation, ValueType
+from askfacts.facts import UNTYPED, Kind, Relation, ValueType
 from askfacts.index import Mention
-from askfacts.reader.atlas import UNTYPED, Atlas
+from askfacts.reader.atlas import Atlas
 from askfacts.reader.clues import Clues, Phrase
 from askfacts.reader.glossary import MOST_REMEMBERED, Floats
 from askfacts.text import Quantity, is_function_word, split

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from askfacts.facts import Relation, ValueType
+from askfacts.facts import UNTYPED, Relation, ValueType
 from askfacts.reader.absurdities import absurdities
 from askfacts.reader.actions import OPERATORS, Action, Op
-from askfacts.reader.atlas import UNTYPED
 from askfacts.reader.clues import Clues
 from askfacts.reader.concepts import idle_words, measures_named
 from askfacts.reader.features import (

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from askfacts.facts import Fact, Kind, Name, Node, Relation, Step, ThingId, ValueType
+from askfacts.facts import UNTYPED, Fact, Kind, Name, Node, Relation, Step, ThingId, ValueType
 from askfacts.ingest.mapping import Mapping as Settings
 from askfacts.ingest.patching.draft import Draft
 from askfacts.ingest.patching.notebook import Notes, require
 from askfacts.ingest.rulings import Rule
-from askfacts.ingest.world import UNTYPED, kind_as_mapped
+from askfacts.ingest.world import kind_as_mapped
 from askfacts.store import Outline, Patch
 from askfacts.store.profiles import COMMONEST, EXAMPLES, commonest_key, is_filed, with_values
 

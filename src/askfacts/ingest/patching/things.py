@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from askfacts.facts import Fact, Name, Node, Step, ThingId, ValueType
+from askfacts.facts import UNTYPED, Fact, Name, Node, Step, ThingId, ValueType
 from askfacts.ingest.blanks import BLANK
 from askfacts.ingest.frames import token
 from askfacts.ingest.graphs import other_names
@@ -12,7 +12,7 @@ from askfacts.ingest.patching.notebook import Notes, require
 from askfacts.ingest.patching.rows import Rows
 from askfacts.ingest.plumbing import DIGEST, may_mediate
 from askfacts.ingest.vocabulary import is_iri, last_part, name_from
-from askfacts.ingest.world import UNTYPED, lineage
+from askfacts.ingest.world import lineage
 from askfacts.store import Outline, Patch
 from askfacts.store.profiles import LONGEST_NAME
 
