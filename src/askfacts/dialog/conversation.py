@@ -17,7 +17,7 @@ from askfacts.dialog.intents import Intent, Move, intents
 from askfacts.dialog.likeness import Likeness
 from askfacts.dialog.model import Model, load_model
 from askfacts.dialog.remembering import kept, remembered
-from askfacts.dialog.trials import Trial, Trier
+from askfacts.dialog.trials import MOST_EFFORT, Trial, Trier
 from askfacts.dialog.utterance import Utterance
 from askfacts.facts import AskFactsError, ThingId
 from askfacts.plans import Executor, Things
@@ -30,7 +30,6 @@ from askfacts.text import text_of
 # An intent is tried only if it could come to this share of the best so far.
 WORTH_TRYING = 0.1
 LEAST_PRIOR = 0.01
-MOST_READS = 4
 _NO_QUESTION = "that is not a question."
 _FORGOTTEN = "I cannot tell which earlier thing that is. Ask again with its name."
 _NO_YEAR = "I cannot tell which year that is. Ask again with the year."
@@ -249,7 +248,7 @@ def try_likeliest(
     trials, priors, best = [Trial(possible[0], (), (), 0.0, None)], [chances[0]], 0.0
     for at in 1 + np.argsort(-np.array(chances[1:]), kind="stable"):
         least = max(WORTH_TRYING * best, 0 if must_answer and not best else LEAST_PRIOR)
-        if chances[at] < least or trier.reads >= MOST_READS:
+        if chances[at] < least or trier.effort >= MOST_EFFORT:
             break
         trials.append(trier.attempt(possible[at]))
         priors.append(chances[at])

@@ -15,7 +15,10 @@ from askfacts.plans import Executor, Plan, Result
 from askfacts.reader import Reader, Reading, Verdict
 from askfacts.reader.judge import answer_key
 from askfacts.reader.reading import MIN_CONFIDENCE, RIVAL
+from askfacts.reader.shares import share_words
 
+MOST_EFFORT = 4  # on one turn, in readings of a short question
+_LONG_TOKENS, _LONG_CHARACTERS = 36, 240
 _GOOD_ENOUGH = 0.6  # a reading this sure needs no second wording
 _GOOD_FIGURE = 0.8  # the confidence in `fitting.winning_figure`
 _MOST_WORDINGS = 2
@@ -46,6 +49,13 @@ class Trial:
         return self.confidence / max(len(self.plans), 1)
 
 
+def _cost_of_reading(utterance: Utterance) -> int:
+    """A long turn is slow to read, though it leaves little unsaid. A share is read twice."""
+    question = utterance.clues.question
+    is_long = len(utterance.tokens) > _LONG_TOKENS or len(question) > _LONG_CHARACTERS
+    return (3 if is_long else 1) * (2 if share_words(question) else 1)
+
+
 class Trier:
     def __init__(
         self,
@@ -61,11 +71,16 @@ class Trier:
         self._graph, self._executor, self._least = graph, executor, least
         self.rewriter = Rewriter(utterance, likeness)
         self._read: dict[Rewrite, Verdict] = {}
+        self._cost = _cost_of_reading(utterance)
         self.alone: Verdict | None = None  # on the question as it stands, once that is read
 
     @property
     def reads(self) -> int:
         return len(self._read) + (self.alone is not None)
+
+    @property
+    def effort(self) -> int:
+        return self.reads * self._cost
 
     def attempt(self, intent: Intent) -> Trial:
         try:
@@ -97,7 +112,7 @@ class Trier:
             trial = self._reading(intent, rewrite, wording)
             # Wordings that agree are no surer for it, as they share any word that was misread.
             best = trial if trial.per_plan > best.per_plan or not wording else best
-            if best.per_plan >= _GOOD_ENOUGH:
+            if best.per_plan >= _GOOD_ENOUGH or self.effort > MOST_EFFORT:
                 break
         # The reader goes first, as the peak with the highest death toll has a height too.
         if best.per_plan < _GOOD_ENOUGH and (

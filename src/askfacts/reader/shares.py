@@ -45,20 +45,27 @@ class _Limit(NamedTuple):
     test: Condition | None  # None for the named thing that the plan starts from
 
 
-def share_asked(clues: Clues, proposals: Proposals, best: Candidate | None) -> Share | None:
-    """`best` is the question's reading as it stands, which holds if a column has the share."""
+def share_words(question: str) -> tuple[re.Match[str], str] | None:
+    """The words that may ask for a share, and those that ask for the count in their place."""
     forms = (form for code in LANGUAGES for form in language(code)["shares"]["forms"])
     for pattern, wording in forms:
-        if not (found := re.search(pattern, clues.question, re.IGNORECASE)):
-            continue
-        is_rate = "rate" in found.groupdict()
-        if best and _reads_a_stated_share(best, found, proposals):
-            return None
-        if is_rate and not (best and any(map(_is_flag, parts(best.proposal.plan)))):
-            return None
-        is_fraction = not word_set("fraction_words").isdisjoint(found[0].lower().split())
-        return Share(reworded(clues, *found.span(), wording), is_rate, is_fraction)
+        if found := re.search(pattern, question, re.IGNORECASE):
+            return found, wording
     return None
+
+
+def share_asked(clues: Clues, proposals: Proposals, best: Candidate | None) -> Share | None:
+    """`best` is the question's reading as it stands, which holds if a column has the share."""
+    if not (words := share_words(clues.question)):
+        return None
+    found, wording = words
+    is_rate = "rate" in found.groupdict()
+    if best and _reads_a_stated_share(best, found, proposals):
+        return None
+    if is_rate and not (best and any(map(_is_flag, parts(best.proposal.plan)))):
+        return None
+    is_fraction = not word_set("fraction_words").isdisjoint(found[0].lower().split())
+    return Share(reworded(clues, *found.span(), wording), is_rate, is_fraction)
 
 
 def _reads_a_stated_share(best: Candidate, found: re.Match[str], proposals: Proposals) -> bool:
