@@ -90,6 +90,7 @@ def last(memory, *questions):
         (["How many products have a price over 20?", "which ones?"], {"Smoked Salmon"}),
         ([SUPPLIED, "Which of them has the lowest price?"], {"Pickled Herring"}),
         ([SUPPLIED, "how many is that?"], {3}),
+        (["Which products are brown?", "What percentage of them have a price over 10?"], {50}),
         ([SUPPLIED, "What are their prices?"], {24.5, 7, 9}),
         ([SUPPLIED, "only the yellow ones"], {"Fish Cakes"}),
         ([SUPPLIED, "What is the price of the second one?"], {7}),
