@@ -37,7 +37,7 @@ def choices(answer):
     [
         ("What is the price of the tv?", ("Television → price", [900])),
         ("What colour is the phone?", ("Telephone → colour", ["black"])),
-        ("What is the price of the product that folds away?", ("Bicycle → price", [350])),
+        ("What is the price of the product that makes ice cubes?", ("Refrigerator → price", [600])),
     ],
 )
 def test_a_name_in_other_words_is_offered_and_not_answered(memory, question, choice):

@@ -77,7 +77,9 @@ def _reads_a_stated_share(best: Candidate, found: re.Match[str], proposals: Prop
     words = [at for at, token in tokens if found.start() <= token.start < found.end()]
     chosen = proposals.features.pairs[[item for _, item in best.proposal.actions]]
     is_tally = isinstance(plan, Total) and plan.function in ("count", "distinct", "sum")
-    if chosen[:, words, SPELT].max(initial=0) > 0.7:
+    # A near spelling must be near in meaning too: "fraction" looks like "duration".
+    spelt, meant = chosen[:, words, SPELT], chosen[:, words][:, :, [MEANT, LISTED]].max(axis=2)
+    if ((spelt > 0.9) | ((spelt > 0.7) & (meant > 0.4))).any():
         return True
     if isinstance(plan, Follow) and is_figure:  # some other word must ask for that column
         own = proposals.features.pairs[1 + proposals.clues.atlas.number.get(plan.step, -1)]

@@ -49,6 +49,7 @@ def with_vetoes(plans: list[Proposal], clues: Clues, features: Features) -> list
         _counts_another_kind,
         _answers_for_everything,
         _takes_a_running_figure,
+        _takes_a_day_for_a_number,
     )
 
     # "Current" is no idle word where some plan can tell which rows hold today.
@@ -91,6 +92,18 @@ def _takes_a_near_miss(proposal: Proposal, clues: Clues, features: Features) -> 
     clashes = (pairs[:, :, SPELT] > 0.9) & (pairs[:, :, NAMES_OTHER] > 0.95)
     settled = (pairs[~partly, :, SPELT] > 0.9).any(axis=0) | (pairs[:, :, NAMES_OTHER] < 0.9).any(0)
     return bool((clashes[partly] & ~settled).any())
+
+
+def _takes_a_day_for_a_number(proposal: Proposal, clues: Clues, features: Features) -> bool:
+    """In "from 3 to 9 May", 3 is a day. A year is a period and a number too, but a larger one."""
+    dated = {(q.start, q.end) for q in clues.quantities if q.period}
+    items = (
+        a.item for a in proposal.actions if clues.first_quantity <= a.item < clues.first_phrase
+    )
+    return any(
+        q.value is not None and q.value <= 31 and not q.period and (q.start, q.end) in dated
+        for q in map(clues.quantity, items)
+    )
 
 
 def _runs_backwards(proposal: Proposal, clues: Clues, features: Features) -> bool:
